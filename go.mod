@@ -1,0 +1,3 @@
+module aner-kernel
+
+go 1.26.0
