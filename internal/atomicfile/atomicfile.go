@@ -1,0 +1,172 @@
+// Package atomicfile writes a file so that a reader, or a crash, sees the old content or the new and nothing between.
+//
+// A writer locks ".NAME.lock", fills ".NAME.tmp", syncs it, gives it the target's name and syncs the folder. Both
+// helpers are gone when it returns. Their names are fixed, so what a killed process leaves is cleared by the next write.
+package atomicfile
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Replace writes a file at path, in place of any that is there, whose permissions it keeps.
+// If write or any later step fails, the earlier file stays as it was.
+func Replace(ctx context.Context, path string, write func(io.Writer) error) error {
+	return steps{sync: (*os.File).Sync, publish: rename}.run(ctx, path, write)
+}
+
+// Create is Replace for a path that must be new. If it is taken, the error matches fs.ErrExist.
+func Create(ctx context.Context, path string, write func(io.Writer) error) error {
+	return steps{exclusive: true, sync: (*os.File).Sync, publish: renameIfNew}.run(ctx, path, write)
+}
+
+// steps says how a filled file becomes durable and visible.
+type steps struct {
+	exclusive bool
+	sync      func(*os.File) error
+	publish   func(from, to string) error
+}
+
+func (s steps) run(ctx context.Context, path string, write func(io.Writer) error) error {
+	if path == "" {
+		return errors.New("cannot write a file: the path is empty")
+	}
+	absolute, err := filepath.Abs(path)
+	if err == nil {
+		err = s.writeLocked(ctx, followLinks(absolute), write)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", absolute, withoutHelperName(err))
+	}
+	return nil
+}
+
+func (s steps) writeLocked(ctx context.Context, target string, write func(io.Writer) error) error {
+	folder := filepath.Dir(target)
+	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the folder %s does not exist; create it first", folder)
+	}
+	if _, err := s.inspect(target); err != nil {
+		return err
+	}
+	unlock, err := lock(ctx, helperName(target, ".lock"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	earlier, err := s.inspect(target) // it may have appeared during the wait
+	if err != nil {
+		return err
+	}
+	temporary := helperName(target, ".tmp")
+	_ = os.Remove(temporary) // left by a killed writer, if it is there
+	defer func() { _ = os.Remove(temporary) }()
+	if err := s.fill(temporary, earlier, write); err != nil {
+		return err
+	}
+	if err := s.publish(temporary, target); err != nil {
+		return err
+	}
+	syncFolder(folder)
+	return nil
+}
+
+// inspect describes the file that the write would replace, or gives nil if there is none.
+func (s steps) inspect(target string) (fs.FileInfo, error) {
+	info, err := os.Stat(target)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, errors.New("it is a folder; name a file inside it")
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case s.exclusive:
+		return nil, fs.ErrExist
+	}
+	return info, nil
+}
+
+func (s steps) fill(name string, earlier fs.FileInfo, write func(io.Writer) error) (err error) {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := file.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+	if earlier != nil {
+		_ = file.Chmod(earlier.Mode().Perm()) // FAT and some network drives have no permissions
+	}
+	buffered := bufio.NewWriterSize(file, 64<<10)
+	if err := write(buffered); err != nil {
+		return err
+	}
+	if err := buffered.Flush(); err != nil {
+		return err
+	}
+	return s.sync(file)
+}
+
+// renameIfNew uses a hard link, which fails on a taken name even against a program that ignores our lock.
+// Where the file system has no links, the lock alone guards the name.
+func renameIfNew(from, to string) error {
+	err := os.Link(from, to)
+	if err == nil {
+		return nil
+	}
+	if _, statErr := os.Lstat(to); statErr == nil {
+		return fs.ErrExist
+	}
+	return rename(from, to)
+}
+
+// syncFolder makes the new name durable. Windows and some network drives cannot sync a folder, and the file is
+// already in place, so a failure here is not the write's.
+func syncFolder(name string) {
+	if folder, err := os.Open(name); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+}
+
+// followLinks makes a write go through a symbolic link instead of replacing it.
+func followLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// helperName stays within the usual limit of 255 bytes. Targets that then share a name also share the lock.
+func helperName(target, suffix string) string {
+	const longest = 200
+	folder, name := filepath.Split(target)
+	if len(name) > longest {
+		name = strings.ToValidUTF8(name[:longest], "")
+	}
+	return filepath.Join(folder, "."+name+suffix)
+}
+
+// withoutHelperName keeps the system's reason and drops the name of a file that the user never asked for.
+func withoutHelperName(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
+	}
+	return err
+}
