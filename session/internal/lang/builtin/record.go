@@ -1,0 +1,105 @@
+// Package builtin is the contract between the Aner language and the code that extends it: types, values, and one
+// Record for each builtin. The checker, the interpreter, completion, inspection and the reference all read the same
+// records.
+//
+// # Signatures
+//
+// A signature is written in Aner's own syntax, and its form says what is declared:
+//
+//	zeros(rows: Int64, cols: Int64) -> Tensor                 a function of the module
+//	Tensor.get(row: Int64, col: Int64) -> Float64             a method; the receiver is argument 0
+//	static Date.try_parse(text: String) -> Result<Date, String>
+//	const pi: Float64
+//	operator *(a: Tensor, b: Float64) -> Tensor               also unary, comparisons, && and ||
+//	operator [](rows: Int64, cols: Int64, values: ...Float64) -> Tensor    the […] literal
+//
+// Without "-> T" a builtin gives Unit. A parameter is one of:
+//
+//	rate: Float64               required, by position or by name; an Int64 is widened first
+//	epsilon: Float64 = 1e-5     has a default
+//	axis?: Int64                optional and by name only; see Call.Has
+//	values: ...Any              variadic and last; see Call.Rest
+//	y: List | Tensor            one of several types; see Value.Type
+//	f: fn(Tensor) -> Tensor     a function; see Call.Invoke
+//	topic: Name                 a String, or a dotted name that is passed as its text
+//
+// T and E stand for any type, and are inferred from the arguments and from the type that the caller wants.
+//
+// # Ownership
+//
+// A host value with Retain and Release methods is counted. A builtin borrows its arguments and returns an owned
+// reference, so one that returns or keeps an argument retains it first. Lists, Dictionaries and Results retain what
+// is put in them for good, and leave it to the garbage collector.
+package builtin
+
+// A Module is a group of records. Modules of one name are merged, so that each file can contribute its own.
+type Module struct {
+	// Name is x in "import aner.x". Records of the module named "" need no import; nor do types, methods and
+	// operators, wherever they are declared.
+	Name    string
+	Help    string
+	Types   []*Type
+	Records []Record
+	// Unimplemented lists names that Aner has and this implementation lacks, so that using one says so.
+	Unimplemented []string
+}
+
+// A Record is everything that is known about one builtin.
+type Record struct {
+	// Signature holds one signature a line. Call.Overload tells Run which of them the checker chose.
+	Signature string
+	Help      string
+	// Example is an Aner program that runs as it stands once the modules that it uses are imported.
+	Example string
+	// Choices lists the strings that a parameter accepts, by its name. Completion offers them; Run checks them.
+	Choices map[string][]string
+	// Serial refuses the builtin inside a parallel task: it changes the session, asks the user or writes a file.
+	Serial bool
+	// Run returns plain errors, to which the interpreter adds the position and the call stack. An error in whose
+	// chain there is a method "ErrorSite() any" is positioned at that earlier Call.Site instead.
+	Run func(c *Call) (Value, error)
+}
+
+// A Form says how a builtin is written in a program.
+type Form uint8
+
+// The forms of a builtin.
+const (
+	FunctionForm Form = iota
+	MethodForm
+	StaticForm
+	ConstantForm
+	OperatorForm
+)
+
+// A Signature is one parsed line of Record.Signature.
+type Signature struct {
+	Record   *Record
+	Overload int // the line of Record.Signature
+	Form     Form
+	Owner    string // the module or the type before the dot, if any
+	Name     string
+	Params   []Param // a method's receiver comes first
+	Returns  *Type
+	Text     string // as help shows it, such as "nn.zeros(rows: Int64, cols: Int64) -> Tensor"
+}
+
+// QualifiedName is the name with its module or type, such as "nn.zeros" or "Tensor.rows".
+func (s *Signature) QualifiedName() string {
+	if s.Owner == "" {
+		return s.Name
+	}
+	return s.Owner + "." + s.Name
+}
+
+// A Param is one parameter of a Signature.
+type Param struct {
+	Name     string
+	Types    []*Type // the types accepted; usually one
+	Default  Value   // absent if there is none
+	Optional bool
+	Variadic bool
+}
+
+// Required reports whether every call must give the parameter.
+func (p Param) Required() bool { return !p.Optional && !p.Variadic && p.Default.Type() == nil }

@@ -1,0 +1,190 @@
+package builtin
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// maxShownDepth is how many containers deep the text of a value goes.
+const maxShownDepth = 100
+
+// FormatFloat gives a Float64 as Aner prints it: the shortest digits that read back the same, with no ".0".
+func FormatFloat(x float64) string {
+	switch size := math.Abs(x); {
+	case math.IsNaN(x):
+		return "nan"
+	case math.IsInf(x, 1):
+		return "inf"
+	case math.IsInf(x, -1):
+		return "-inf"
+	case size != 0 && (size < 1e-6 || size >= 1e21):
+		return strconv.FormatFloat(x, 'e', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'f', -1, 64)
+}
+
+// Quote gives the Aner literal for a String.
+func Quote(s string) string {
+	var out strings.Builder
+	out.WriteByte('"')
+	for _, r := range s {
+		switch i := strings.IndexRune("\\\"\n\r\t", r); {
+		case i >= 0:
+			out.WriteByte('\\')
+			out.WriteByte(`\"nrt`[i])
+		case unicode.IsControl(r):
+			fmt.Fprintf(&out, `\u{%x}`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	out.WriteByte('"')
+	return out.String()
+}
+
+// Text gives a value as print and String show it. Strings are quoted only inside a container.
+func (c *Call) Text(v Value) (string, error) {
+	switch v.typ.kind {
+	case UnitKind:
+		return "()", nil
+	case IntKind:
+		return strconv.FormatInt(v.Int(), 10), nil
+	case FloatKind:
+		return FormatFloat(v.Float()), nil
+	case BoolKind:
+		return strconv.FormatBool(v.Bool()), nil
+	case StringKind:
+		return v.Str(), nil
+	case ListKind, DictionaryKind, ResultKind:
+		return c.Preview(v, math.MaxInt)
+	}
+	if v.typ.Text != nil {
+		return v.typ.Text(c, v)
+	}
+	if stringer, ok := v.ref.(fmt.Stringer); ok {
+		return stringer.String(), nil
+	}
+	return v.typ.Name, nil
+}
+
+// Preview is like Text, but quotes a String, and stops with "…" after about limit bytes.
+func (c *Call) Preview(v Value, limit int) (string, error) {
+	p := printer{call: c, limit: limit}
+	p.value(v)
+	return p.out.String(), p.err
+}
+
+// A printer writes nested containers. Shared items can make the text exponentially longer than the value, so it
+// minds the memory limit and interrupts.
+type printer struct {
+	call  *Call
+	out   strings.Builder
+	limit int
+	open  []any // the containers being written, to notice one that holds itself
+	cut   bool
+	err   error
+}
+
+func (p *printer) stopped() bool { return p.cut || p.err != nil }
+
+func (p *printer) write(s string) {
+	if p.stopped() {
+		return
+	}
+	if room := p.limit - p.out.Len(); len(s) > room {
+		s, p.cut = strings.ToValidUTF8(s[:room], "")+"…", true
+	}
+	if p.out.Len()+len(s) > p.out.Cap() {
+		if p.err = p.call.Reserve(2*p.out.Cap() + len(s)); p.err != nil {
+			return
+		}
+		p.out.Grow(len(s))
+	}
+	p.out.WriteString(s)
+}
+
+func (p *printer) value(v Value) {
+	switch v.typ.kind {
+	case StringKind:
+		p.quoted(v.Str())
+	case ListKind, DictionaryKind, ResultKind:
+		p.container(v)
+	default:
+		text, err := p.call.Text(v)
+		if err != nil {
+			p.err = err
+		}
+		p.write(text)
+	}
+}
+
+func (p *printer) quoted(s string) {
+	if len(s) > p.limit {
+		s = strings.ToValidUTF8(s[:p.limit], "")
+	}
+	p.write(Quote(s))
+}
+
+func (p *printer) container(v Value) {
+	if p.err == nil && p.call.Context != nil {
+		p.err = p.call.Context.Err()
+	}
+	if len(p.open) >= maxShownDepth || slices.Contains(p.open, v.ref) {
+		p.write("…")
+		return
+	}
+	p.open = append(p.open, v.ref)
+	switch container := v.ref.(type) {
+	case *List:
+		p.list(container)
+	case *Dictionary:
+		p.dictionary(container)
+	case *Result:
+		p.result(container)
+	}
+	p.open = p.open[:len(p.open)-1]
+}
+
+func (p *printer) list(list *List) {
+	p.write("List(")
+	for i, item := range list.items {
+		if p.stopped() {
+			return
+		}
+		if i > 0 {
+			p.write(", ")
+		}
+		p.value(item)
+	}
+	p.write(")")
+}
+
+func (p *printer) dictionary(dictionary *Dictionary) {
+	p.write("{")
+	separator := ""
+	for key, value := range dictionary.All() {
+		if p.stopped() {
+			return
+		}
+		p.write(separator)
+		p.quoted(key)
+		p.write(": ")
+		p.value(value)
+		separator = ", "
+	}
+	p.write("}")
+}
+
+func (p *printer) result(result *Result) {
+	if result.OK {
+		p.write("Result.ok(")
+	} else {
+		p.write("Result.err(")
+	}
+	p.value(result.Value)
+	p.write(")")
+}

@@ -1,0 +1,126 @@
+package builtin
+
+import (
+	"math"
+	"unicode/utf8"
+)
+
+// A Value is an Aner value with its type. The zero Value is absent: it has no type, and stands for an optional
+// argument that was left out. The accessors trust the checker, and do not test the type again.
+type Value struct {
+	typ  *Type
+	bits uint64 // a scalar, or the number of code points in a String
+	ref  any
+}
+
+// valueBytes is the size of a Value, for the memory limit.
+const valueBytes = 32
+
+// Counted is a host object whose storage is reused as soon as its last reference is released. Both methods must be
+// safe for concurrent use.
+type Counted interface {
+	Retain()
+	Release()
+}
+
+// Unit is what a builtin without a result returns.
+var Unit = Value{typ: UnitType}
+
+// Int makes an Int64.
+func Int[N int | int64](n N) Value { return Value{typ: IntType, bits: uint64(n)} }
+
+// Float makes a Float64.
+func Float(x float64) Value { return Value{typ: FloatType, bits: math.Float64bits(x)} }
+
+// Bool makes a Bool.
+func Bool(b bool) Value {
+	if b {
+		return Value{typ: BoolType, bits: 1}
+	}
+	return Value{typ: BoolType}
+}
+
+// String makes a String.
+func String(s string) Value {
+	return Value{typ: StringType, bits: uint64(utf8.RuneCountInString(s)), ref: s}
+}
+
+// Concat joins two Strings.
+func Concat(a, b Value) Value {
+	return Value{typ: StringType, bits: a.bits + b.bits, ref: a.Str() + b.Str()}
+}
+
+// Scalar makes a value of a scalar type from the word that Bits gave.
+func Scalar(t *Type, bits uint64) Value { return Value{typ: t, bits: bits} }
+
+// Type gives the value's own type, never AnyType; it is nil for an absent value.
+func (v Value) Type() *Type { return v.typ }
+
+// Bits gives a scalar as one machine word.
+func (v Value) Bits() uint64 { return v.bits }
+
+// Int gives an Int64.
+func (v Value) Int() int64 { return int64(v.bits) }
+
+// Float gives a Float64.
+func (v Value) Float() float64 { return math.Float64frombits(v.bits) }
+
+// Number gives an Int64 or a Float64 as a float64, and false for any other value.
+func (v Value) Number() (float64, bool) {
+	if v.typ == IntType {
+		return float64(v.Int()), true
+	}
+	return v.Float(), v.typ == FloatType
+}
+
+// Bool gives a Bool.
+func (v Value) Bool() bool { return v.bits != 0 }
+
+// Str gives a String, or "" for any other value.
+func (v Value) Str() string {
+	s, _ := v.ref.(string)
+	return s
+}
+
+// CodePoints gives the length of a String.
+func (v Value) CodePoints() int { return int(v.bits) }
+
+// List gives a List, or nil for any other value.
+func (v Value) List() *List {
+	list, _ := v.ref.(*List)
+	return list
+}
+
+// Dictionary gives a Dictionary, or nil for any other value.
+func (v Value) Dictionary() *Dictionary {
+	dictionary, _ := v.ref.(*Dictionary)
+	return dictionary
+}
+
+// Result gives a Result, or nil for any other value.
+func (v Value) Result() *Result {
+	result, _ := v.ref.(*Result)
+	return result
+}
+
+// Object gives what Type.Wrap was given.
+func (v Value) Object() any { return v.ref }
+
+// Retain adds a reference to a counted value, and returns the value.
+func (v Value) Retain() Value {
+	if v.typ != nil && v.typ.kind == HostKind {
+		if counted, ok := v.ref.(Counted); ok {
+			counted.Retain()
+		}
+	}
+	return v
+}
+
+// Release drops a reference to a counted value. It does nothing to any other.
+func (v Value) Release() {
+	if v.typ != nil && v.typ.kind == HostKind {
+		if counted, ok := v.ref.(Counted); ok {
+			counted.Release()
+		}
+	}
+}
