@@ -1,0 +1,133 @@
+package safetensors
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+)
+
+// blockBytes is how much is read between looks at the context.
+const blockBytes = 1 << 20
+
+// A File is a checked header, and the means to read the tensors that it describes.
+type File struct {
+	Metadata map[string]string
+	Entries  []Entry // in the order of their bytes
+
+	data *io.SectionReader
+}
+
+// An Entry is a tensor in a File.
+type Entry struct {
+	Info
+	begin, end int64
+}
+
+// Len returns the number of elements.
+func (e Entry) Len() int { return int(e.end-e.begin) / e.DType.Size() }
+
+// ReadFile opens the file at path for the length of the call to use.
+func ReadFile(path string, use func(*File) error) error {
+	// Opening a named pipe would wait for a writer, so look first.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is a folder or a device, not a file")
+	}
+	source, err := os.Open(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	defer func() { _ = source.Close() }()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	file, err := Read(source, info.Size())
+	if err != nil {
+		return err
+	}
+	return use(file)
+}
+
+// Read checks the header of a file of the given size.
+func Read(source io.ReaderAt, size int64) (*File, error) {
+	length, err := headerLength(source, size)
+	if err != nil {
+		return nil, err
+	}
+	header := make([]byte, length)
+	if _, err := io.ReadFull(io.NewSectionReader(source, prefixBytes, length), header); err != nil {
+		return nil, err
+	}
+	start := prefixBytes + length
+	file := &File{data: io.NewSectionReader(source, start, size-start)}
+	if err := file.parseHeader(header); err != nil {
+		return nil, fmt.Errorf("its header is damaged: %w", err)
+	}
+	if err := file.checkLayout(); err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+func headerLength(source io.ReaderAt, size int64) (int64, error) {
+	var start [prefixBytes + 1]byte
+	if size < int64(len(start)) {
+		return 0, fmt.Errorf("it has only %d bytes, too few for a safetensors file", size)
+	}
+	if _, err := io.ReadFull(io.NewSectionReader(source, 0, size), start[:]); err != nil {
+		return 0, err
+	}
+	length := binary.LittleEndian.Uint64(start[:])
+	switch {
+	case start[prefixBytes] != '{':
+		return 0, errors.New("it is not a safetensors file")
+	case length > maxHeaderBytes:
+		return 0, fmt.Errorf("its header claims %d bytes, and the format allows %d", length, maxHeaderBytes)
+	case int64(length) > size-prefixBytes:
+		return 0, fmt.Errorf("it is cut short: its header needs %d bytes, and %d are there", length, size-prefixBytes)
+	}
+	return int64(length), nil
+}
+
+// Float64s reads a floating-point tensor into values, which has the entry's length.
+func (f *File) Float64s(ctx context.Context, entry Entry, values []float64) error {
+	return readFloats(ctx, f, entry, values)
+}
+
+// Float32s is Float64s for a type that is no wider than F32.
+func (f *File) Float32s(ctx context.Context, entry Entry, values []float32) error {
+	return readFloats(ctx, f, entry, values)
+}
+
+func readFloats[T float32 | float64](ctx context.Context, f *File, entry Entry, values []T) error {
+	if !entry.DType.IsFloat() {
+		return fmt.Errorf("tensor %q is %s, not F64, F32, F16 or BF16", entry.Name, entry.DType)
+	}
+	size, next := entry.DType.Size(), 0
+	return f.eachBlock(ctx, entry, func(block []byte) {
+		for ; len(block) > 0; block = block[size:] {
+			values[next] = T(decode(entry.DType, block))
+			next++
+		}
+	})
+}
+
+func (f *File) eachBlock(ctx context.Context, entry Entry, use func([]byte)) error {
+	buffer := make([]byte, min(blockBytes, entry.end-entry.begin))
+	section := io.NewSectionReader(f.data, entry.begin, entry.end-entry.begin)
+	for left := section.Size(); left > 0; left -= blockBytes {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		block := buffer[:min(blockBytes, left)]
+		if _, err := io.ReadFull(section, block); err != nil {
+			return fmt.Errorf("reading tensor %q: %w", entry.Name, err)
+		}
+		use(block)
+	}
+	return nil
+}

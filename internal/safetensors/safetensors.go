@@ -1,0 +1,120 @@
+// Package safetensors reads and writes the safetensors format (https://github.com/huggingface/safetensors).
+//
+// A file is a little-endian 64-bit length, a JSON header of that length, and the tensors' bytes, row-major and
+// little-endian, with no gaps and no overlaps. The reader checks the whole header against the file's size before it
+// reads any tensor, so a damaged file cannot make it allocate more than the file holds.
+package safetensors
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
+
+const (
+	prefixBytes    = 8
+	maxHeaderBytes = 100_000_000 // the reference reader's limit
+	metadataKey    = "__metadata__"
+)
+
+// DType is an element type, by its name in the format.
+type DType string
+
+// The floating-point types that [File.Float64s] can read.
+const (
+	F64  DType = "F64"
+	F32  DType = "F32"
+	F16  DType = "F16"
+	BF16 DType = "BF16"
+)
+
+// Size returns the bytes in an element, or 0 if the type is unknown or narrower than a byte.
+func (d DType) Size() int {
+	switch d {
+	case F64, "I64", "U64", "C64":
+		return 8
+	case F32, "I32", "U32":
+		return 4
+	case F16, BF16, "I16", "U16":
+		return 2
+	case "BOOL", "I8", "U8", "F8_E5M2", "F8_E4M3", "F8_E8M0", "F8_E4M3FNUZ", "F8_E5M2FNUZ":
+		return 1
+	}
+	return 0
+}
+
+// IsFloat reports whether the type is one of the four that can be read as numbers.
+func (d DType) IsFloat() bool { return d == F64 || d == F32 || d == F16 || d == BF16 }
+
+// Info describes a tensor.
+type Info struct {
+	Name  string
+	DType DType
+	Shape []int
+}
+
+// bytes returns the tensor's size, or false if its shape is negative or overflows.
+func (i Info) bytes() (int64, bool) {
+	size := uint64(i.DType.Size())
+	for _, extent := range i.Shape {
+		high, low := bits.Mul64(size, uint64(extent))
+		if extent < 0 || high != 0 || low > math.MaxInt64 {
+			return 0, false
+		}
+		size = low
+	}
+	return int64(size), true
+}
+
+// A Tensor is an entry to write.
+type Tensor struct {
+	Info
+	Data []byte
+}
+
+// Encode returns values as F64 or F32 data. Narrowing rounds to nearest.
+func Encode(dtype DType, values []float64) []byte {
+	data := make([]byte, 0, len(values)*dtype.Size())
+	for _, value := range values {
+		if dtype == F64 {
+			data = binary.LittleEndian.AppendUint64(data, math.Float64bits(value))
+		} else {
+			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(value)))
+		}
+	}
+	return data
+}
+
+// decode widens the element that data starts with. Every float type widens exactly.
+func decode(dtype DType, data []byte) float64 {
+	switch dtype {
+	case F64:
+		return math.Float64frombits(binary.LittleEndian.Uint64(data))
+	case F32:
+		return float64(math.Float32frombits(binary.LittleEndian.Uint32(data)))
+	case BF16:
+		return float64(math.Float32frombits(uint32(binary.LittleEndian.Uint16(data)) << 16))
+	default:
+		return widenHalf(binary.LittleEndian.Uint16(data))
+	}
+}
+
+// widenHalf decodes IEEE binary16: a sign, 5 bits of exponent and 10 of fraction.
+func widenHalf(half uint16) float64 {
+	exponent, fraction := int(half>>10&0x1f), float64(half&0x3ff)
+	var magnitude float64
+	switch {
+	case exponent == 0:
+		magnitude = math.Ldexp(fraction, -24)
+	case exponent < 0x1f:
+		magnitude = math.Ldexp(1024+fraction, exponent-25)
+	case fraction == 0:
+		magnitude = math.Inf(1)
+	default:
+		return math.NaN()
+	}
+	if half>>15 == 1 {
+		return -magnitude
+	}
+	return magnitude
+}

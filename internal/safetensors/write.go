@@ -1,0 +1,72 @@
+package safetensors
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+)
+
+type headerEntry struct {
+	DType   DType    `json:"dtype"`
+	Shape   []int    `json:"shape"`
+	Offsets [2]int64 `json:"data_offsets"`
+}
+
+// Write writes a file. Wider types go first, so that every tensor is aligned; otherwise the order is kept.
+func Write(w io.Writer, tensors []Tensor, metadata map[string]string) error {
+	tensors = slices.Clone(tensors)
+	slices.SortStableFunc(tensors, func(a, b Tensor) int { return cmp.Compare(b.DType.Size(), a.DType.Size()) })
+	header, err := encodeHeader(tensors, metadata)
+	if err != nil {
+		return err
+	}
+	if _, err := w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...)); err != nil {
+		return err
+	}
+	for _, tensor := range tensors {
+		if _, err := w.Write(tensor.Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func encodeHeader(tensors []Tensor, metadata map[string]string) ([]byte, error) {
+	fields := map[string]any{}
+	var offset int64
+	for _, tensor := range tensors {
+		if _, taken := fields[tensor.Name]; taken || tensor.Name == metadataKey || !utf8.ValidString(tensor.Name) {
+			return nil, fmt.Errorf("a tensor cannot be called %q: the name is taken, reserved or not UTF-8", tensor.Name)
+		}
+		size, ok := tensor.bytes()
+		if !ok || size != int64(len(tensor.Data)) {
+			return nil, fmt.Errorf("tensor %q has %d bytes, which is not %s in the shape %v",
+				tensor.Name, len(tensor.Data), tensor.DType, tensor.Shape)
+		}
+		fields[tensor.Name] = headerEntry{tensor.DType, append([]int{}, tensor.Shape...), [2]int64{offset, offset + size}}
+		offset += size
+	}
+	if len(metadata) > 0 {
+		fields[metadataKey] = metadata
+	}
+
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(fields); err != nil {
+		return nil, err
+	}
+	header := bytes.TrimSpace(text.Bytes())
+	for len(header)%8 != 0 {
+		header = append(header, ' ')
+	}
+	if len(header) > maxHeaderBytes {
+		return nil, fmt.Errorf("the header would be %d bytes, and the format allows %d", len(header), maxHeaderBytes)
+	}
+	return header, nil
+}
