@@ -117,3 +117,9 @@ var (
 	// ErrLost is not: everything on the device is gone until the process restarts.
 	ErrLost = errors.New("the device was lost")
 )
+
+// AbsentError is why a back end cannot be opened on a machine that simply has no such device, in words for the user.
+// Any other failure to open one means that something is broken.
+type AbsentError string
+
+func (e AbsentError) Error() string { return string(e) }
