@@ -1,0 +1,67 @@
+package session
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Options are a session's fixed settings. The zero value gives the defaults.
+type Options struct {
+	// Device, Precision and Policy each override that field of the starting profile and of every nn.configure.
+	Device, Precision, Policy string
+
+	// Mode is the starting mode: "prod", the default, or "dev", which adds observations to each cell's report.
+	Mode string
+
+	// Threads is the most CPU threads that one operation may use; 0 means all. It never changes a result.
+	Threads int
+
+	// Limits is "default", or "bounded" for small bounds on the size of a tensor and of a product.
+	Limits string
+
+	// MaxSteps bounds the loop passes and calls of one cell; 0 means no bound.
+	MaxSteps int64
+
+	// MaxMemory bounds the bytes of tensors, Lists, Strings and tables; 0 means half of the machine's memory.
+	MaxMemory int64
+
+	// MaxOutput bounds the bytes that one cell prints, after which only its last lines are shown; 0 means no bound.
+	MaxOutput int64
+}
+
+// Validate reports the first setting that New would refuse. A device that is merely absent is not refused.
+func (o Options) Validate() error {
+	if _, err := parseMode(o.Mode); err != nil {
+		return err
+	}
+	if o.Limits != "" && !strings.EqualFold(o.Limits, "default") && !o.bounded() {
+		return fmt.Errorf("the limits must be \"default\" or \"bounded\", not %q", o.Limits)
+	}
+	for _, bound := range []struct {
+		name  string
+		value int64
+	}{
+		{"number of threads", int64(o.Threads)},
+		{"step limit", o.MaxSteps},
+		{"memory limit", o.MaxMemory},
+		{"output limit", o.MaxOutput},
+	} {
+		if bound.value < 0 {
+			return fmt.Errorf("the %s must not be negative, but is %d", bound.name, bound.value)
+		}
+	}
+	return nil
+}
+
+func (o Options) bounded() bool { return strings.EqualFold(o.Limits, "bounded") }
+
+// parseMode reports whether a mode's name means Dev.
+func parseMode(name string) (dev bool, err error) {
+	switch strings.ToLower(name) {
+	case "dev":
+		return true, nil
+	case "prod", "":
+		return false, nil
+	}
+	return false, fmt.Errorf("the mode must be \"dev\" or \"prod\", not %q", name)
+}
