@@ -1,0 +1,22 @@
+// Package stdlib binds Aner's modules to the packages that do their work.
+package stdlib
+
+import (
+	"sync"
+
+	"aner-kernel/session/internal/lang/builtin"
+)
+
+// Library gives every builtin. It is built on first use and shared by all sessions.
+var Library = sync.OnceValues(func() (*builtin.Library, error) { return builtin.NewLibrary(modules()...) })
+
+func modules() []builtin.Module {
+	return append(coreModules(),
+		networkModule(),
+		datasetModule(),
+		mlModule(),
+		dataModule(),
+		randomModule(),
+		parallelModule(),
+	)
+}
