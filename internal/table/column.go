@@ -1,0 +1,236 @@
+package table
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"aner-kernel/internal/memory"
+)
+
+// missingWords are the texts that mean "no value" in a column of numbers.
+type missingWords struct {
+	given   []string // nil for the usual ones
+	numeric bool     // one of them is a number, such as -999, so every cell has to be compared
+	values  []float64
+}
+
+func newMissingWords(given []string) missingWords {
+	words := missingWords{given: given}
+	for _, word := range given {
+		var n number
+		words.numeric = words.numeric || isNumber(word)
+		if n.parsePlain([]byte(word), '.') {
+			words.values = append(words.values, n.value)
+		}
+	}
+	return words
+}
+
+func (w *missingWords) has(cell []byte) bool {
+	if w.given == nil {
+		return isUsualMissing(cell)
+	}
+	return slices.ContainsFunc(w.given, func(word string) bool { return strings.EqualFold(word, string(cell)) })
+}
+
+func isUsualMissing(cell []byte) bool {
+	if len(cell) > len("null") {
+		return false
+	}
+	switch strings.ToLower(string(cell)) {
+	case "na", "n/a", "#n/a", "nan", "null", "none", "?":
+		return true
+	}
+	return false
+}
+
+// readState is what the columns of one file share.
+type readState struct {
+	missing missingWords
+	budget  *memory.Budget
+}
+
+// A witness is the first cell of some sort in a column, and how many there are.
+type witness struct {
+	count int
+	line  int
+	text  string
+}
+
+func (w *witness) see(cell []byte, line int) {
+	if w.count++; w.count == 1 {
+		w.line, w.text = line, string(cell)
+	}
+}
+
+// evidence is what the first pass learnt about a column.
+type evidence struct {
+	numbers, fractions int
+	texts              witness
+	differentTexts     []string // up to fewTexts+1 of them
+	points, commas     witness  // numbers only with that decimal mark
+	ambiguous          witness
+	mixedAmbiguous     bool // some of those have a point and some a comma
+	shortWhole         bool // a number below 1000 with no mark, as among numbers with thousands separators
+	longWhole          bool // a number from 1000 with no mark, so thousands are not set apart
+	large              bool // a whole number that a Float64 may not hold exactly
+	code               bool // a whole number that is really a code: 02134, or too long for an Int64
+	unit               rune
+	firstUnit          witness
+	otherUnit          witness
+}
+
+const fewTexts = 3
+
+// A columnReader turns the cells at one position into a Column.
+type columnReader struct {
+	*readState
+	evidence
+	position int
+	wanted   Kind
+	decimal  byte
+	column   *Column
+	interner interner
+}
+
+// start begins a pass. Kind 0 reads numbers, as Number does.
+func (r *columnReader) start(name string, kind Kind, capacity int) {
+	if kind == 0 {
+		kind = Number
+	}
+	r.column, r.interner = &Column{Name: name, Kind: kind}, interner{normalize: true}
+	switch kind {
+	case Text:
+		r.column.Texts = make([]string, 0, capacity)
+	case Integer:
+		r.column.Integers = make([]int64, 0, capacity)
+	case Number:
+		r.column.Numbers = make([]float64, 0, capacity)
+	}
+}
+
+func (r *columnReader) add(cell []byte, line int) error {
+	switch r.column.Kind {
+	case Text:
+		return r.addText(cell)
+	case Integer:
+		return r.addInteger(cell, line)
+	default:
+		r.addNumber(cell, line)
+		return nil
+	}
+}
+
+func (r *columnReader) addText(cell []byte) error {
+	c := r.column
+	if len(cell) == 0 {
+		c.markMissing(len(c.Texts))
+	}
+	text, err := r.interner.text(cell, r.budget)
+	c.Texts = append(c.Texts, text)
+	return err
+}
+
+func (r *columnReader) addInteger(cell []byte, line int) error {
+	c := r.column
+	var n number
+	if !r.readNumber(&n, cell, line) {
+		c.markMissing(len(c.Integers))
+		c.Integers = append(c.Integers, 0)
+		return nil
+	}
+	value, ok := parseInteger(cell, r.decimal)
+	if !ok {
+		return errors.New("the file changed while it was being read; try again")
+	}
+	c.Integers = append(c.Integers, value)
+	return nil
+}
+
+func (r *columnReader) addNumber(cell []byte, line int) {
+	c := r.column
+	var n number
+	if r.readNumber(&n, cell, line) {
+		c.Numbers = append(c.Numbers, n.value)
+		return
+	}
+	if len(c.Missing) == 0 {
+		c.FirstMissingWord = string(cell)
+	}
+	c.markMissing(len(c.Numbers))
+	c.Numbers = append(c.Numbers, 0)
+}
+
+// readNumber notes what the cell is, and reports whether it is a number.
+func (r *columnReader) readNumber(n *number, cell []byte, line int) bool {
+	if len(cell) == 0 || r.missing.numeric && r.missing.has(cell) {
+		return false
+	}
+	decimal := r.decimal
+	if !n.parse(cell, decimal) {
+		if r.missing.has(cell) {
+			return false
+		}
+		if decimal = otherMark(decimal); !n.parse(cell, decimal) {
+			r.noteText(cell, line)
+			return false
+		}
+	}
+	if !n.ambiguous && slices.Contains(r.missing.values, n.value) {
+		return false // -999.0, where -999 was given
+	}
+	r.noteNumber(n, decimal, cell, line)
+	return true
+}
+
+func (e *evidence) noteNumber(n *number, decimal byte, cell []byte, line int) {
+	e.numbers++
+	switch {
+	case n.ambiguous:
+		e.ambiguous.see(cell, line)
+		e.mixedAmbiguous = e.mixedAmbiguous || slices.Contains(cell, ',') != strings.Contains(e.ambiguous.text, ",")
+	case n.marked:
+		e.only(decimal).see(cell, line)
+	case n.whole:
+		e.shortWhole, e.longWhole = e.shortWhole || n.digits <= 3, e.longWhole || n.digits > 3
+	}
+	switch {
+	case !n.whole:
+		e.fractions++
+	case n.padded && n.digits >= 4 && isDigit(cell[0]):
+		e.code = true
+	case n.digits > 15:
+		_, fits := parseInteger(cell, decimal)
+		e.large, e.code = true, e.code || !fits
+	}
+	if n.unit != 0 {
+		e.noteUnit(n.unit, cell, line)
+	}
+}
+
+// only gives the witness of the cells that are numbers under this decimal mark alone.
+func (e *evidence) only(decimal byte) *witness {
+	if decimal == '.' {
+		return &e.points
+	}
+	return &e.commas
+}
+
+func (e *evidence) noteUnit(unit rune, cell []byte, line int) {
+	if e.unit == 0 {
+		e.unit = unit
+	}
+	if unit == e.unit {
+		e.firstUnit.see(cell, line)
+	} else {
+		e.otherUnit.see(cell, line)
+	}
+}
+
+func (e *evidence) noteText(cell []byte, line int) {
+	e.texts.see(cell, line)
+	if len(e.differentTexts) <= fewTexts && !slices.Contains(e.differentTexts, string(cell)) {
+		e.differentTexts = append(e.differentTexts, string(cell))
+	}
+}

@@ -1,0 +1,107 @@
+package table
+
+import (
+	"context"
+	"math"
+	"slices"
+)
+
+// Describe gives a table with a row for each column: its type, how many cells are present, missing and different,
+// and for numbers their mean, sample standard deviation, minimum, median and maximum.
+func (t *Table) Describe(ctx context.Context) (*Table, error) {
+	return Describe(ctx, len(t.Columns), func(i int) *Column { return t.Columns[i] })
+}
+
+// Describe is Table.Describe for columns that are made one at a time.
+func Describe(ctx context.Context, columns int, column func(i int) *Column) (*Table, error) {
+	d := &Table{Rows: columns, Columns: []*Column{
+		{Name: "column", Kind: Text}, {Name: "type", Kind: Text},
+		{Name: "count", Kind: Integer}, {Name: "missing", Kind: Integer}, {Name: "distinct", Kind: Integer},
+		{Name: "mean", Kind: Number}, {Name: "std", Kind: Number},
+		{Name: "min", Kind: Number}, {Name: "median", Kind: Number}, {Name: "max", Kind: Number},
+	}}
+	for row := range columns {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		c := column(row)
+		count, distinct, figures := summarize(c)
+		for i, text := range []string{c.Name, c.Kind.String()} {
+			d.Columns[i].Texts = append(d.Columns[i].Texts, text)
+		}
+		for i, n := range []int{count, c.Len() - count, distinct} {
+			d.Columns[2+i].Integers = append(d.Columns[2+i].Integers, int64(n))
+		}
+		for i, figure := range figures {
+			if math.IsNaN(figure) || math.IsInf(figure, 0) {
+				d.Columns[5+i].markMissing(row)
+				figure = 0
+			}
+			d.Columns[5+i].Numbers = append(d.Columns[5+i].Numbers, figure)
+		}
+	}
+	return d, nil
+}
+
+// summarize gives NaN for a figure that the column does not have.
+func summarize(c *Column) (count, distinct int, figures [5]float64) {
+	nan := math.NaN()
+	figures = [5]float64{nan, nan, nan, nan, nan}
+	switch c.Kind {
+	case Text:
+		texts := sortedPresent(c, c.Texts)
+		return len(texts), len(slices.Compact(texts)), figures
+	case Integer:
+		distinct = len(slices.Compact(sortedPresent(c, c.Integers)))
+	}
+	values := make([]float64, c.Len())
+	for row := range values {
+		values[row] = c.Float(row)
+	}
+	values = sortedPresent(c, values)
+	if count = len(values); count > 0 {
+		mean, deviation := moments(values)
+		figures = [5]float64{mean, deviation, values[0], Median(values), values[count-1]}
+	}
+	if c.Kind == Number {
+		distinct = len(slices.Compact(values))
+	}
+	return count, distinct, figures
+}
+
+func sortedPresent[T string | int64 | float64](c *Column, values []T) []T {
+	present := make([]T, 0, len(values))
+	for row, value := range values {
+		if !c.IsMissing(row) {
+			present = append(present, value)
+		}
+	}
+	slices.Sort(present)
+	return present
+}
+
+// moments corrects the mean with a second pass, so that equal values have exactly their value and no spread.
+func moments(values []float64) (mean, deviation float64) {
+	n := float64(len(values))
+	var residual, squares float64
+	for _, x := range values {
+		mean += x / n
+	}
+	for _, x := range values {
+		residual += x - mean
+	}
+	mean += residual / n
+	for _, x := range values {
+		squares += float64((x - mean) * (x - mean))
+	}
+	return mean, math.Sqrt(squares / (n - 1))
+}
+
+// Median gives the middle of sorted values, of which there is at least one.
+func Median(sorted []float64) float64 {
+	low, high := sorted[(len(sorted)-1)/2], sorted[len(sorted)/2]
+	if sum := low + high; !math.IsInf(sum, 0) {
+		return sum / 2
+	}
+	return low/2 + high/2
+}

@@ -1,0 +1,181 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+)
+
+// settle decides each column's kind and decimal mark from the evidence of the first pass.
+// It returns the readers that need a second pass, ready for it.
+func (f *File) settle(readers []*columnReader, rows int) (again []*columnReader, err error) {
+	var numeric []*columnReader
+	var file evidence // the decimal marks that the columns of numbers show
+	for _, r := range readers {
+		if r.wanted == Text {
+			continue
+		}
+		isText, err := f.isText(r)
+		if err != nil {
+			return nil, err
+		}
+		if isText {
+			if err := f.form.Budget.Reserve(rows * Text.cellBytes()); err != nil {
+				return nil, fmt.Errorf("reading %s: %w", f.source.path, err)
+			}
+			r.start(r.column.Name, Text, rows)
+			again = append(again, r)
+			continue
+		}
+		numeric = append(numeric, r)
+		file.points.count += r.points.count
+		file.commas.count += r.commas.count
+	}
+	for _, r := range numeric {
+		decimal, err := f.decimalOf(r, &file)
+		if err != nil {
+			return nil, err
+		}
+		if r.finishNumbers(decimal, rows) {
+			again = append(again, r)
+		}
+	}
+	return again, nil
+}
+
+// finishNumbers gives a column of numbers its kind, and reports whether it has to be read again.
+func (r *columnReader) finishNumbers(decimal byte, rows int) bool {
+	misread := decimal != r.decimal && r.ambiguous.count > 0
+	fractions := r.fractions
+	if misread && r.unit != '%' {
+		// Each ambiguous cell changes sides. They are all written with one mark in any column that can be whole.
+		if strings.IndexByte(r.ambiguous.text, decimal) >= 0 {
+			fractions += r.ambiguous.count
+		} else if !r.mixedAmbiguous {
+			fractions -= r.ambiguous.count
+		}
+	}
+	kind := Integer
+	if fractions > 0 || r.code && r.large {
+		kind = Number
+	}
+	if misread || kind == Integer && r.large {
+		r.decimal = decimal
+		r.start(r.column.Name, kind, rows)
+		return true
+	}
+	if c := r.column; kind == Integer {
+		c.Kind, c.Integers = Integer, make([]int64, rows)
+		for row, value := range c.Numbers {
+			c.Integers[row] = int64(value)
+		}
+		c.Numbers = nil
+	}
+	return false
+}
+
+// isText tells a column of text from one of numbers, and refuses numbers with a stray text among them.
+func (f *File) isText(r *columnReader) (bool, error) {
+	switch {
+	case r.texts.count > 0 && (r.wanted == Number || r.hasStrayText()):
+		return false, f.strayError(r)
+	case r.wanted == Number:
+		return false, nil
+	}
+	return r.texts.count > 0 || r.numbers == 0 || r.code && r.fractions == 0, nil
+}
+
+// hasStrayText is true if the texts are a tenth of the cells at most, are one cell, or are a few words repeated
+// among numbers that vary.
+func (r *columnReader) hasStrayText() bool {
+	texts := r.texts.count
+	if r.numbers >= 9*texts || texts == 1 && r.numbers >= 2 {
+		return true
+	}
+	if len(r.differentTexts) > fewTexts {
+		return r.fractions > texts
+	}
+	enough := 2*len(r.differentTexts) + 2
+	different := map[float64]bool{}
+	for row, value := range r.column.Numbers {
+		if !r.column.IsMissing(row) {
+			different[value] = true
+		}
+		if len(different) > enough {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *File) cellError(r *columnReader, w witness, format string, args ...any) error {
+	return fmt.Errorf("%s, line %d, column %s: %s %s",
+		f.source.path, w.line, Quote(r.column.Name), Quote(w.text), fmt.Sprintf(format, args...))
+}
+
+func (f *File) strayError(r *columnReader) error {
+	if r.wanted == Number {
+		return f.cellError(r, r.texts, "is not a number, and this column has to hold numbers; correct the cell")
+	}
+	fixes := fmt.Sprintf("correct the cell, or pass missing_values: List(%s) if it means no value, "+
+		"or text: List(%s) if the column is text", Quote(r.texts.text), Quote(r.column.Name))
+	if r.texts.count == 1 && r.texts.line == f.header.line+1 {
+		fixes += fmt.Sprintf(", or header_line: %d if that line has the column names", r.texts.line)
+	}
+	return f.cellError(r, r.texts, "is not a number, but %d other cells of the column are; %s", r.numbers, fixes)
+}
+
+// decimalOf takes a column's decimal mark from the caller, else from its own cells, else from the other columns.
+func (f *File) decimalOf(r *columnReader, file *evidence) (byte, error) {
+	asText := fmt.Sprintf("text: List(%s)", Quote(r.column.Name))
+	switch {
+	case r.otherUnit.count > 0:
+		return 0, f.cellError(r, r.otherUnit, "has another unit than %s on line %d; convert the column to one, or pass %s",
+			Quote(r.firstUnit.text), r.firstUnit.line, asText)
+	case f.form.Decimal != "":
+		if wrong := r.only(otherMark(r.decimal)); wrong.count > 0 {
+			return 0, f.cellError(r, *wrong, "is not a number with decimal: %q; correct the cell or the argument",
+				f.form.Decimal)
+		}
+		return r.decimal, nil
+	case r.points.count > 0 && r.commas.count > 0:
+		rare, common := r.points, r.commas
+		if common.count < rare.count {
+			rare, common = common, rare
+		}
+		return 0, f.cellError(r, rare, "has another decimal mark than %s on line %d; write them alike, or pass %s",
+			Quote(common.text), common.line, asText)
+	case r.commas.count > 0 && f.separator == ',' && file.points.count > 0:
+		return 0, f.cellError(r, r.commas, "has a decimal comma, but other columns have decimal points; "+
+			"write them alike, or pass %s", asText)
+	case r.commas.count > 0:
+		return ',', nil
+	case r.points.count > 0 || r.ambiguous.count == 0:
+		return '.', nil
+	}
+	return f.guessDecimal(r, file)
+}
+
+// guessDecimal is for a column whose only marks are in cells such as 1.234, which can be read both ways.
+func (f *File) guessDecimal(r *columnReader, file *evidence) (byte, error) {
+	written := byte('.')
+	if strings.Contains(r.ambiguous.text, ",") {
+		written = ','
+	}
+	switch {
+	case file.points.count > 0 && file.commas.count == 0:
+		return '.', nil
+	case file.commas.count > 0 && file.points.count == 0:
+		return ',', nil
+	case f.separator == ',':
+		return '.', nil
+	case r.longWhole && !r.mixedAmbiguous:
+		return written, nil
+	case written == '.' && f.separator != ';' && !r.shortWhole && !r.mixedAmbiguous:
+		return '.', nil
+	}
+	var asPoint, asComma number
+	asPoint.parse([]byte(r.ambiguous.text), '.')
+	asComma.parse([]byte(r.ambiguous.text), ',')
+	return 0, f.cellError(r, r.ambiguous, `is ambiguous: pass decimal: "." to read it as %s, or decimal: "," to read it as %s`,
+		FormatNumber(asPoint.value), FormatNumber(asComma.value))
+}

@@ -1,0 +1,196 @@
+package table
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A number is a cell read under one decimal mark.
+type number struct {
+	value     float64
+	whole     bool // written with no fraction, exponent or percent sign
+	digits    int  // before the decimal mark
+	padded    bool // starts with a zero that adds nothing, as in 02134
+	marked    bool // has a point or a comma
+	ambiguous bool // is also a number, a thousand times larger or smaller, under the other decimal mark
+	unit      rune // a currency or percent sign
+}
+
+// exactPowers are the powers of ten that divide a 15-digit integer with one correct rounding.
+var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func otherMark(decimal byte) byte { return '.' + ',' - decimal }
+
+// readDigits passes the digits at i, adding them to a mantissa that is right as long as it has not overflowed.
+func readDigits(cell []byte, i int, mantissa uint64) (int, uint64) {
+	for ; i < len(cell) && isDigit(cell[i]); i++ {
+		mantissa = 10*mantissa + uint64(cell[i]-'0')
+	}
+	return i, mantissa
+}
+
+func skipSign(cell []byte, i int) int {
+	if i < len(cell) && (cell[i] == '-' || cell[i] == '+') {
+		return i + 1
+	}
+	return i
+}
+
+// parsePlain reads a sign, digits, a fraction and an exponent. Unlike strconv it refuses inf, nan, 0x1p3 and 1_000.
+func (n *number) parsePlain(cell []byte, decimal byte) bool {
+	start := skipSign(cell, 0)
+	mark, mantissa := readDigits(cell, start, 0)
+	*n = number{digits: mark - start}
+	end, fraction := mark, 0
+	if mark < len(cell) && cell[mark] == decimal {
+		end, mantissa = readDigits(cell, mark+1, mantissa)
+		n.marked, fraction = true, end-mark-1
+	}
+	if n.digits+fraction == 0 || end < len(cell) && !isExponent(cell[end:]) {
+		return false
+	}
+	n.whole = mark == len(cell)
+	n.padded = n.digits > 1 && cell[start] == '0'
+	n.ambiguous = fraction == 3 && end == len(cell) && n.digits >= 1 && n.digits <= 3 && cell[start] != '0'
+	if end == len(cell) && n.digits+fraction < len(exactPowers) {
+		n.value = float64(mantissa) / exactPowers[fraction]
+		if cell[0] == '-' {
+			n.value = -n.value
+		}
+		return true
+	}
+	if n.marked && decimal != '.' {
+		cell = append(make([]byte, 0, 32), cell...)
+		cell[mark] = '.'
+	}
+	var err error
+	n.value, err = strconv.ParseFloat(string(cell), 64)
+	return err == nil
+}
+
+func isExponent(text []byte) bool {
+	start := skipSign(text, 1)
+	end, _ := readDigits(text, start, 0)
+	return (text[0] == 'e' || text[0] == 'E') && end > start && end == len(text)
+}
+
+// parse also reads numbers as spreadsheets format them: 1,234.5  1 234  −3  (12.50)  $5  12%.
+func (n *number) parse(cell []byte, decimal byte) bool {
+	if n.parsePlain(cell, decimal) {
+		return true
+	}
+	plain, unit, groups := unformat(cell, decimal)
+	if plain == nil || !n.parsePlain(plain, decimal) {
+		return false
+	}
+	n.unit = unit
+	if groups.byMark {
+		n.ambiguous, n.marked = groups.count == 2 && n.whole, true
+	}
+	if unit == '%' {
+		var hundredth number // moving the point rounds once, where dividing would round twice
+		if !hundredth.parsePlain(append(plain, "e-2"...), decimal) {
+			return false
+		}
+		n.value, n.whole = hundredth.value, false
+	}
+	return true
+}
+
+// unformat rewrites a formatted number as a plain one. It gives nil for what cannot be a number.
+func unformat(cell []byte, decimal byte) (plain []byte, unit rune, groups grouping) {
+	const digits = "0123456789.,"
+	first, last := bytes.IndexAny(cell, digits), bytes.LastIndexAny(cell, digits)
+	if first < 0 {
+		return nil, 0, groups
+	}
+	negative, unit, ok := readAffixes(string(cell[:first]), string(cell[last+1:]))
+	if !ok {
+		return nil, 0, groups
+	}
+	if negative {
+		plain = append(plain, '-')
+	}
+	plain, groups = ungroup(plain, cell[first:last+1], decimal)
+	return plain, unit, groups
+}
+
+// readAffixes reads what stands before and after the digits: at most one sign and one unit.
+func readAffixes(before, after string) (negative bool, unit rune, ok bool) {
+	signed := strings.Contains(before, "(") && strings.Contains(after, ")")
+	if signed {
+		before, after, negative = strings.Replace(before, "(", "", 1), strings.Replace(after, ")", "", 1), true
+	}
+	for i, r := range before + after {
+		leading := i < len(before)
+		switch {
+		case unicode.IsSpace(r):
+		case !signed && leading && strings.ContainsRune("+-−–", r):
+			signed, negative = true, r != '+'
+		case unit == 0 && (unicode.Is(unicode.Sc, r) || r == '%' && !leading):
+			unit = r
+		default:
+			return false, 0, false
+		}
+	}
+	return negative, unit, true
+}
+
+// grouping says how the digits of a number were set apart.
+type grouping struct {
+	count  int
+	byMark bool // by a point or a comma, not by a space or an apostrophe
+}
+
+// ungroup appends text without its thousands separators. Groups are of three, or as in India of two and a last of three.
+func ungroup(plain, text []byte, decimal byte) ([]byte, grouping) {
+	end, _ := readDigits(text, 0, 0)
+	separator, size := utf8.DecodeRune(text[end:])
+	groups := grouping{count: 1, byMark: separator == rune(otherMark(decimal))}
+	if !groups.byMark && !strings.ContainsRune(" \u00a0\u202f\u2009'’", separator) {
+		return append(plain, text...), groups
+	}
+	if end == 0 || end > 3 || text[0] == '0' {
+		return nil, groups
+	}
+	mark := text[end : end+size]
+	plain, text = append(plain, text[:end]...), text[end:]
+	for bytes.HasPrefix(text, mark) {
+		end, _ = readDigits(text, size, 0)
+		width, isLast := end-size, !bytes.HasPrefix(text[end:], mark)
+		if width != 3 && (width != 2 || isLast || separator != ',') {
+			return nil, groups
+		}
+		plain, text = append(plain, text[size:end]...), text[end:]
+		groups.count++
+	}
+	return append(plain, text...), groups
+}
+
+// parseInteger reads a whole number exactly, also beyond the 53 bits of a Float64.
+func parseInteger(cell []byte, decimal byte) (int64, bool) {
+	plain, _, _ := unformat(cell, decimal)
+	value, err := strconv.ParseInt(string(plain), 10, 64)
+	return value, err == nil
+}
+
+// FormatNumber gives the shortest digits that read back the same, as Aner prints a finite Float64.
+func FormatNumber(x float64) string {
+	if size := math.Abs(x); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.FormatFloat(x, 'e', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'f', -1, 64)
+}
+
+// ParseNumber reads a plain number with a decimal point.
+func ParseNumber(text string) (float64, bool) {
+	var n number
+	ok := n.parsePlain([]byte(text), '.')
+	return n.value, ok
+}

@@ -1,0 +1,163 @@
+// Package table holds typed columns, and reads and writes them as CSV.
+//
+// There are two ways in, over one tokenizer. Open works out the form of a file as people save it (encoding, separator,
+// header line, number style) and infers each column's type. Scan takes a schema and guesses nothing.
+package table
+
+import (
+	"fmt"
+	"sort"
+	"strconv"
+)
+
+// Kind is the type of a column.
+type Kind uint8
+
+// The kinds.
+const (
+	Text Kind = iota + 1
+	Integer
+	Number
+)
+
+// String gives the kind's name in Aner.
+func (k Kind) String() string { return [...]string{"", "String", "Int64", "Float64"}[k] }
+
+// A Column is a named run of values. Only the slice of its Kind is filled, with zeros in missing cells.
+type Column struct {
+	Name     string
+	Kind     Kind
+	Texts    []string
+	Integers []int64
+	Numbers  []float64
+	Missing  []bool // may stop short of the last row: the rows after it are present
+	Index    bool   // the file gave it no name, and it numbers or names the rows
+
+	// FirstMissingWord is the text of the first missing cell of a column of numbers, such as "NA".
+	FirstMissingWord string
+}
+
+// Len counts the column's cells.
+func (c *Column) Len() int { return len(c.Texts) + len(c.Integers) + len(c.Numbers) }
+
+// IsMissing reports whether a cell has no value.
+func (c *Column) IsMissing(row int) bool { return row < len(c.Missing) && c.Missing[row] }
+
+// Float gives a cell of an Integer or Number column.
+func (c *Column) Float(row int) float64 {
+	if c.Kind == Integer {
+		return float64(c.Integers[row])
+	}
+	return c.Numbers[row]
+}
+
+// Format gives a cell as Aner prints it, and "" for a missing one.
+func (c *Column) Format(row int) string {
+	switch {
+	case c.IsMissing(row):
+		return ""
+	case c.Kind == Text:
+		return c.Texts[row]
+	case c.Kind == Integer:
+		return strconv.FormatInt(c.Integers[row], 10)
+	}
+	return FormatNumber(c.Numbers[row])
+}
+
+// AsText gives the column with each cell as Format gives it.
+func (c *Column) AsText() *Column {
+	if c.Kind == Text {
+		return c
+	}
+	text := &Column{Name: c.Name, Kind: Text, Texts: make([]string, c.Len()), Missing: c.Missing}
+	for row := range text.Texts {
+		text.Texts[row] = c.Format(row)
+	}
+	return text
+}
+
+// markMissing flags a row after all that are flagged so far.
+func (c *Column) markMissing(row int) {
+	c.Missing = append(c.Missing, make([]bool, row+1-len(c.Missing))...)
+	c.Missing[row] = true
+}
+
+// appendFrom copies one cell of another column of the same kind.
+func (c *Column) appendFrom(source *Column, row int) {
+	if source.IsMissing(row) {
+		c.markMissing(c.Len())
+	}
+	switch c.Kind {
+	case Text:
+		c.Texts = append(c.Texts, source.Texts[row])
+	case Integer:
+		c.Integers = append(c.Integers, source.Integers[row])
+	case Number:
+		c.Numbers = append(c.Numbers, source.Numbers[row])
+	}
+}
+
+// A Table is a set of columns of one length. It never changes once it is made.
+type Table struct {
+	Columns []*Column
+	Rows    int
+
+	origin origin
+	lines  lineIndex
+}
+
+// Names lists the columns in order.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Column finds a column as Find does.
+func (t *Table) Column(name string) (*Column, error) {
+	for _, c := range t.Columns {
+		if c.Name == name {
+			return c, nil
+		}
+	}
+	i, err := Find(t.Names(), name)
+	if err != nil {
+		return nil, err
+	}
+	return t.Columns[i], nil
+}
+
+// Path is the file that the rows came from, or "".
+func (t *Table) Path() string { return t.origin.path }
+
+// Locate says where a row came from, for an error message.
+func (t *Table) Locate(row int) string {
+	if len(t.lines) == 0 {
+		return fmt.Sprintf("row %d", row)
+	}
+	return fmt.Sprintf("%s, line %d", t.origin.path, t.lines.line(row))
+}
+
+// lineIndex maps rows to the lines of a file. It has an entry only where the two stop advancing together.
+type lineIndex []struct{ row, line int }
+
+func (x *lineIndex) add(row, line int) {
+	if n := len(*x); n == 0 || (*x)[n-1].line-(*x)[n-1].row != line-row {
+		*x = append(*x, struct{ row, line int }{row, line})
+	}
+}
+
+func (x lineIndex) line(row int) int {
+	entry := x[sort.Search(len(x), func(i int) bool { return x[i].row > row })-1]
+	return entry.line + row - entry.row
+}
+
+// cellBytes is what a slice of the kind takes for each row.
+func (k Kind) cellBytes() int {
+	if k == Text {
+		return 16
+	}
+	return 8
+}
