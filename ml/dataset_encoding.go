@@ -1,0 +1,178 @@
+package ml
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"aner-kernel/internal/table"
+)
+
+// An encoding turns named columns into a network's inputs. A model keeps the one that it learnt from its training
+// rows, and its JSON form is a checkpoint's "columns".
+type encoding []column
+
+// The kinds of column.
+const (
+	numberColumn   = "number"
+	categoryColumn = "category"
+)
+
+// A column of numbers gives one input. A column of categories gives one for each, of which at most one is 1.
+type column struct {
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+
+	Categories []string `json:"categories,omitempty"` // "" stands for a missing cell
+	// Unseen are the categories that only held-out rows had. They keep their inputs, so that the number of inputs
+	// does not depend on the split, but those stay 0: no weight was trained for them.
+	Unseen []string `json:"unseen,omitempty"`
+
+	Fill          *float64 `json:"fill,omitempty"`          // takes the place of a missing number
+	MissingValues []string `json:"missing_values,omitzero"` // as given for the training file
+}
+
+func (c column) width() int { return max(1, len(c.Categories)) }
+
+// plainEncoding has the dataset's columns and categories, and nothing learnt from its rows.
+func (d *Dataset) plainEncoding() encoding {
+	e := make(encoding, len(d.features))
+	for i, f := range d.features {
+		e[i] = column{Name: f.Name, Kind: numberColumn, MissingValues: d.missingValues}
+		if f.Kind == table.Text {
+			e[i] = column{Name: f.Name, Kind: categoryColumn, Categories: f.categories}
+		}
+	}
+	return e
+}
+
+// fitEncoding learns from the dataset's rows which categories occur and, if it imputes, each column's median.
+func (d *Dataset) fitEncoding() (encoding, error) {
+	if d.Rows() == 0 {
+		return nil, errors.New("the dataset has no rows")
+	}
+	e := d.plainEncoding()
+	for i, f := range d.features {
+		switch {
+		case f.Kind == table.Text:
+			e[i].Unseen = f.absentCategories(d.rows)
+		case d.impute:
+			values := f.sortedNumbers(d.rows)
+			if len(values) == 0 {
+				return nil, fmt.Errorf("the column %q has no value in the training rows, so it has no median to impute; "+
+					"pass ignore: List(%[1]q)", f.Name)
+			}
+			e[i].Fill = new(table.Median(values))
+		}
+	}
+	return e, nil
+}
+
+func (f feature) absentCategories(positions []int) (absent []string) {
+	seen := make(map[string]bool, len(f.categories))
+	for _, position := range positions {
+		seen[f.Texts[position]] = true
+	}
+	for _, category := range f.categories {
+		if !seen[category] {
+			absent = append(absent, category)
+		}
+	}
+	return absent
+}
+
+func (f feature) sortedNumbers(positions []int) []float64 {
+	values := make([]float64, 0, len(positions))
+	for _, position := range positions {
+		if !f.IsMissing(position) {
+			values = append(values, f.number(position))
+		}
+	}
+	slices.Sort(values)
+	return values
+}
+
+// width counts the network's inputs.
+func (e encoding) width() int {
+	width := 0
+	for _, c := range e {
+		width += c.width()
+	}
+	return width
+}
+
+func (e encoding) names() []string {
+	names := make([]string, len(e))
+	for i, c := range e {
+		names[i] = c.Name
+	}
+	return names
+}
+
+func (e encoding) featureNames() []string {
+	names := make([]string, 0, e.width())
+	for _, c := range e {
+		if c.Kind == numberColumn {
+			names = append(names, c.Name)
+		}
+		for _, category := range c.Categories {
+			if category == "" {
+				category = "(missing)"
+			}
+			names = append(names, c.Name+"="+category)
+		}
+	}
+	return names
+}
+
+// validate checks an encoding that came from a file.
+func (e encoding) validate() error {
+	if len(e) == 0 {
+		return errors.New("it lists no columns")
+	}
+	if name, found := firstRepeat(e.names()); found {
+		return fmt.Errorf("it lists the column %s twice", table.Quote(name))
+	}
+	for _, c := range e {
+		category, repeated := firstRepeat(c.Categories)
+		switch {
+		case c.Kind != numberColumn && c.Kind != categoryColumn:
+			return fmt.Errorf("the column %s has the unknown kind %s", table.Quote(c.Name), table.Quote(c.Kind))
+		case (c.Kind == categoryColumn) != (len(c.Categories) > 0):
+			return fmt.Errorf("the %s column %s has %d categories", c.Kind, table.Quote(c.Name), len(c.Categories))
+		case repeated:
+			return fmt.Errorf("the column %s lists the category %s twice", table.Quote(c.Name), table.Quote(category))
+		case c.Fill != nil && (math.IsNaN(*c.Fill) || math.IsInf(*c.Fill, 0)):
+			return fmt.Errorf("the fill of the column %s is not finite", table.Quote(c.Name))
+		}
+	}
+	return nil
+}
+
+func firstRepeat(names []string) (string, bool) {
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
+		if seen[name] {
+			return name, true
+		}
+		seen[name] = true
+	}
+	return "", false
+}
+
+// sameColumns checks that other, the encoding of new data, has the columns of a model's e, in any order.
+// Its categories may differ: the model's are kept, and a new one is reported when it is encoded.
+func (e encoding) sameColumns(other encoding) error {
+	names := other.names()
+	for _, c := range e {
+		if _, err := table.Find(names, c.Name); err != nil {
+			return fmt.Errorf("the model was trained on other columns: in the data %w", err)
+		}
+	}
+	if len(other) != len(e) {
+		return fmt.Errorf("the model was trained on other columns: it has %s, and the data has %s",
+			table.QuoteAll(e.names()), table.QuoteAll(names))
+	}
+	return nil
+}
