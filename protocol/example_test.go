@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"strings"
+	"sync"
 
 	"github.com/go-zeromq/zmq4"
 
@@ -23,22 +24,21 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	var serving sync.WaitGroup
+	serving.Go(func() { server.Serve(context.Background()) })
 
 	// A client runs one cell and asks for a shutdown.
 	shell := zmq4.NewDealer(context.Background())
-	go func() {
-		if err := shell.Dial(fmt.Sprint("tcp://127.0.0.1:", server.Connection().ShellPort)); err != nil {
+	if err := shell.Dial(fmt.Sprint("tcp://127.0.0.1:", server.Connection().ShellPort)); err != nil {
+		log.Fatal(err)
+	}
+	for _, kind := range []string{"execute_request", "shutdown_request"} {
+		frames := []string{"<IDS|MSG>", "", `{"msg_type": "` + kind + `"}`, "{}", "{}", `{"code": "hello"}`}
+		if err := shell.SendMulti(zmq4.NewMsgFromString(frames)); err != nil {
 			log.Fatal(err)
 		}
-		for _, kind := range []string{"execute_request", "shutdown_request"} {
-			frames := []string{"<IDS|MSG>", "", `{"msg_type": "` + kind + `"}`, "{}", "{}", `{"code": "hello"}`}
-			if err := shell.SendMulti(zmq4.NewMsgFromString(frames)); err != nil {
-				log.Fatal(err)
-			}
-		}
-	}()
-
-	server.Serve(context.Background())
+	}
+	serving.Wait()
 	_ = shell.Close()
 	// Output: cell 1: hello
 }

@@ -28,6 +28,7 @@ func TestFailedCellGivesAnErrorMessageAndAnErrorReply(t *testing.T) {
 
 func TestOutputsKeepTheirOrder(t *testing.T) {
 	_, outputs := start(t, Kernel{Execute: func(_ context.Context, e *Execution) (Bundle, error) {
+		_ = e.DisplayLast(plain("summary"))
 		_, _ = io.WriteString(e.Stdout(), "out")
 		_, _ = io.WriteString(e.Stderr(), "err")
 		_ = e.Display("bar", plain("0%"))
@@ -36,7 +37,7 @@ func TestOutputsKeepTheirOrder(t *testing.T) {
 		return plain("result"), nil
 	}}).run("")
 	equal(t, kinds(outputs[1:]),
-		[]string{"stream", "stream", "display_data", "update_display_data", "stream", "execute_result"})
+		[]string{"stream", "stream", "display_data", "update_display_data", "stream", "execute_result", "display_data"})
 	equalJSON(t, outputs[1].content, `{"name": "stdout", "text": "out"}`)
 	equalJSON(t, outputs[2].content, `{"name": "stderr", "text": "err"}`)
 	equalJSON(t, outputs[4].content,

@@ -54,6 +54,15 @@ func (e *Execution) Update(id string, data Bundle) error {
 	return e.output.send("update_display_data", displayContent(id, data))
 }
 
+// DisplayLast shows a value after the cell's result or error, as a summary of the run.
+func (e *Execution) DisplayLast(data Bundle) error {
+	content, err := marshal(displayContent("", data))
+	if err == nil {
+		e.output.sendAtClose("display_data", content)
+	}
+	return err
+}
+
 func displayContent(id string, data Bundle) object {
 	transient := object{}
 	if id != "" {

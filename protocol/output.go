@@ -23,6 +23,7 @@ type output struct {
 	name   string // the stream that text belongs to
 	text   []byte
 	timer  *time.Timer // not nil while a flush is due
+	last   []outgoing  // held until the cell has ended
 }
 
 type stream struct {
@@ -105,17 +106,28 @@ func (o *output) sendEncoded(kind string, content []byte) {
 	}
 }
 
+func (o *output) sendAtClose(kind string, content []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.closed {
+		o.last = append(o.last, outgoing{kind: kind, content: content})
+	}
+}
+
 func (o *output) flush() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.publishText(len(o.text))
 }
 
-// close sends the last text. Nothing is published afterwards, so idle is the cell's last message.
+// close sends what is still held. Nothing is published afterwards, so idle is the cell's last message.
 func (o *output) close() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.publishText(len(o.text))
+	for _, m := range o.last {
+		o.publish(m.kind, m.content)
+	}
 	o.closed = true
 	if o.timer != nil {
 		o.timer.Stop()

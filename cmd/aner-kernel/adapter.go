@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"unicode/utf8"
+
+	"aner-kernel/cmd/internal/version"
+	"aner-kernel/protocol"
+	"aner-kernel/session"
+)
+
+// highlighter is the language that JupyterLab and Pygments know whose keywords, comments and argument labels
+// are closest to Aner's.
+const highlighter = "swift"
+
+// An adapter presents a session as the language of a Jupyter kernel.
+type adapter struct{ session *session.Session }
+
+func newKernel(notebook *session.Session, log *slog.Logger) protocol.Kernel {
+	a := adapter{notebook}
+	return protocol.Kernel{
+		Info: protocol.Info{
+			Implementation: "aner-kernel",
+			Version:        version.Number,
+			Banner:         "Aner " + version.Number + ". Put ? after a name for help; %who lists your bindings.",
+			Language: protocol.Language{
+				Name:           "aner",
+				Version:        version.Number,
+				MIMEType:       "text/x-aner",
+				FileExtension:  ".aner",
+				PygmentsLexer:  highlighter,
+				CodeMirrorMode: highlighter,
+			},
+		},
+		Execute:    a.execute,
+		Evaluate:   a.evaluate,
+		Complete:   a.complete,
+		Inspect:    a.inspect,
+		IsComplete: isComplete,
+		Log:        log,
+	}
+}
+
+func (a adapter) execute(ctx context.Context, execution *protocol.Execution) (protocol.Bundle, error) {
+	var unshown error
+	stdout := execution.Stdout()
+	result := a.session.Execute(ctx, session.Cell{
+		Code:  execution.Code,
+		Count: execution.Count,
+		Output: session.Output{
+			Print:   func(text string) { _, _ = io.WriteString(stdout, text) },
+			Display: func(display session.Display) { unshown = errors.Join(unshown, show(execution, display)) },
+			Input:   execution.Input,
+		},
+	})
+	if result.Report != nil {
+		unshown = errors.Join(unshown, execution.DisplayLast(result.Report.MIME()))
+	}
+	if result.Error != nil {
+		return nil, cellError(result.Error)
+	}
+	return bundle(result.Value), unshown
+}
+
+func show(execution *protocol.Execution, display session.Display) error {
+	if display.Update {
+		return execution.Update(display.ID, display.MIME())
+	}
+	return execution.Display(display.ID, display.MIME())
+}
+
+func (a adapter) evaluate(ctx context.Context, expression string) (protocol.Bundle, error) {
+	value, failure := a.session.Evaluate(ctx, expression)
+	if failure != nil {
+		return nil, cellError(failure)
+	}
+	return bundle(value), nil
+}
+
+func (a adapter) complete(code string, cursor int) protocol.Completions {
+	found := a.session.Complete(code, byteOffset(code, cursor))
+	completions := protocol.Completions{
+		Start: utf8.RuneCountInString(code[:found.Start]),
+		End:   utf8.RuneCountInString(code[:found.End]),
+	}
+	for _, item := range found.Items {
+		match := protocol.Match{Text: item.Text, Kind: item.Kind, Signature: item.Detail}
+		completions.Matches = append(completions.Matches, match)
+	}
+	return completions
+}
+
+func (a adapter) inspect(code string, cursor int) protocol.Bundle {
+	return bundle(a.session.Inspect(code, byteOffset(code, cursor)))
+}
+
+func isComplete(code string) (protocol.Completeness, string) {
+	switch state, indent := session.IsComplete(code); state {
+	case session.Incomplete:
+		return protocol.Incomplete, indent
+	case session.Invalid:
+		return protocol.Invalid, ""
+	default:
+		return protocol.Complete, ""
+	}
+}
+
+func bundle(display *session.Display) protocol.Bundle {
+	if display == nil {
+		return nil
+	}
+	return display.MIME()
+}
+
+func cellError(failure *session.Error) error {
+	return &protocol.Error{Name: failure.Kind, Message: failure.Message, Traceback: failure.Traceback(true)}
+}
+
+// byteOffset converts Jupyter's cursor, which counts code points.
+func byteOffset(code string, cursor int) int {
+	for offset := range code {
+		if cursor == 0 {
+			return offset
+		}
+		cursor--
+	}
+	return len(code)
+}
