@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"aner-kernel/internal/memory"
@@ -93,6 +94,16 @@ func (form Form) check() error {
 		return fmt.Errorf("header_line counts from 1, so it cannot be %d", form.HeaderLine)
 	}
 	return nil
+}
+
+// given lists the settings that were not left to be worked out.
+func (form Form) given() map[string]any {
+	given := map[string]any{"separator": form.Separator, "decimal": form.Decimal, "header_line": form.HeaderLine}
+	maps.DeleteFunc(given, func(_ string, value any) bool { return value == "" || value == 0 })
+	if form.MissingValues != nil {
+		given["missing_values"] = form.MissingValues
+	}
+	return given
 }
 
 func (f *File) findLayout(ctx context.Context) error {

@@ -43,6 +43,7 @@ func ReadCSV(ctx context.Context, path string, form Form, text []string) (*Table
 		return err
 	})
 	t.origin.sha256 = hex.EncodeToString(digest.Sum(nil))
+	t.origin.reader, t.origin.options = "read_csv", form.given()
 	return t, err
 }
 

@@ -102,6 +102,7 @@ type Table struct {
 	Columns []*Column
 	Rows    int
 
+	schema Schema // as declared, if it was
 	origin origin
 	lines  lineIndex
 }

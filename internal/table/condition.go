@@ -1,0 +1,135 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// mostComparisons bounds the work for each row, which a loop that joins a condition to itself would double each time.
+const mostComparisons = 100_000
+
+// A Condition compares a column with a value, or joins two conditions. A missing cell satisfies no comparison.
+type Condition struct {
+	operator string
+	size     int
+
+	column string
+	value  any // a string, an int64 or a float64
+
+	left, right *Condition
+}
+
+// Compare makes the condition "column operator value", where the operator is one of == != < <= > >=.
+func Compare[T string | int64 | float64](column, operator string, value T) *Condition {
+	return &Condition{operator: operator, size: 1, column: column, value: value}
+}
+
+// Join makes the condition "left operator right", where the operator is && or ||.
+func Join(left *Condition, operator string, right *Condition) (*Condition, error) {
+	size := left.size + right.size
+	if size > mostComparisons {
+		return nil, fmt.Errorf("a condition may hold at most %d comparisons, and this would hold %d", mostComparisons, size)
+	}
+	return &Condition{operator: operator, size: size, left: left, right: right}, nil
+}
+
+// String gives the condition as a program would write it.
+func (c *Condition) String() string { return string(c.appendTo(nil, c.operator)) }
+
+func (c *Condition) appendTo(text []byte, outer string) []byte {
+	switch {
+	case c.left == nil:
+		return fmt.Appendf(text, "col(%q) %s %s", c.column, c.operator, c.valueText())
+	case c.operator != outer:
+		return append(c.appendTo(append(text, '('), c.operator), ')')
+	}
+	text = append(c.left.appendTo(text, outer), " "+c.operator+" "...)
+	return c.right.appendTo(text, outer)
+}
+
+func (c *Condition) valueText() string {
+	switch value := c.value.(type) {
+	case string:
+		return strconv.Quote(value)
+	case float64:
+		return FormatNumber(value)
+	}
+	return fmt.Sprint(c.value)
+}
+
+// A predicate says whether a row of some columns satisfies a condition.
+type predicate func(row int) bool
+
+// bind checks the condition against the columns. A nil condition holds for every row.
+func (c *Condition) bind(t *Table) (predicate, error) {
+	if c == nil {
+		return func(int) bool { return true }, nil
+	}
+	if c.left == nil {
+		return c.bindComparison(t)
+	}
+	left, err := c.left.bind(t)
+	if err != nil {
+		return nil, err
+	}
+	right, err := c.right.bind(t)
+	if err != nil {
+		return nil, err
+	}
+	if c.operator == "&&" {
+		return func(row int) bool { return left(row) && right(row) }, nil
+	}
+	return func(row int) bool { return left(row) || right(row) }, nil
+}
+
+func (c *Condition) bindComparison(t *Table) (predicate, error) {
+	column, err := t.Column(c.column)
+	if err != nil {
+		return nil, err
+	}
+	if _, isText := c.value.(string); isText != (column.Kind == Text) {
+		return nil, fmt.Errorf("the column %q holds %s values, so it cannot be compared with %s",
+			column.Name, column.Kind, c.valueText())
+	}
+	if x, ok := c.value.(float64); ok && math.IsNaN(x) {
+		return nil, fmt.Errorf("the column %q cannot be compared with nan", column.Name)
+	}
+	order := orderOf(column, c.value)
+	accepts := [3]bool{ // less, equal, greater
+		c.operator[0] == '<' || c.operator == "!=",
+		len(c.operator) == 2 && c.operator != "!=",
+		c.operator[0] == '>' || c.operator == "!=",
+	}
+	return func(row int) bool { return !column.IsMissing(row) && accepts[order(row)+1] }, nil
+}
+
+// orderOf compares a column's cells with a value, as cmp.Compare does.
+func orderOf(c *Column, value any) func(row int) int {
+	switch value := value.(type) {
+	case string:
+		return func(row int) int { return cmp.Compare(c.Texts[row], value) }
+	case int64:
+		if c.Kind == Integer {
+			return func(row int) int { return cmp.Compare(c.Integers[row], value) }
+		}
+		return func(row int) int { return -compareExactly(value, c.Numbers[row]) }
+	}
+	x := value.(float64)
+	if c.Kind == Integer {
+		return func(row int) int { return compareExactly(c.Integers[row], x) }
+	}
+	return func(row int) int { return cmp.Compare(c.Numbers[row], x) }
+}
+
+// compareExactly does not round an integer beyond 2^53 to its neighbour.
+func compareExactly(n int64, x float64) int {
+	if order := cmp.Compare(float64(n), x); order != 0 {
+		return order
+	}
+	if x >= 1<<63 {
+		return -1
+	}
+	return cmp.Compare(n, int64(x))
+}
