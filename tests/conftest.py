@@ -1,0 +1,89 @@
+"""Fixtures for tests that use the built programs. Nothing is built here, and the user's Jupyter folders are not used."""
+
+import os
+import subprocess
+
+import nbformat
+import pytest
+from harness import PATIENCE, Cell, launch, program
+from nbclient import NotebookClient
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes more than a few seconds")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def jupyter_home(tmp_path_factory):
+    """Points Jupyter at a temporary folder and installs the kernelspec there."""
+    if not program("aner-kernel").exists():
+        pytest.exit(f"{program('aner-kernel')} is missing; run make build, or set ANER_BIN", returncode=2)
+    home = tmp_path_factory.mktemp("jupyter")
+    folders = {
+        "JUPYTER_DATA_DIR": "data",
+        "JUPYTER_PATH": "data",
+        "JUPYTER_CONFIG_DIR": "config",
+        "JUPYTER_RUNTIME_DIR": "runtime",
+        "JUPYTERLAB_SETTINGS_DIR": "settings",
+        "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        for variable, folder in folders.items():
+            patch.setenv(variable, str(home / folder))
+        subprocess.run([program("aner-kernel"), "install"], check=True, capture_output=True)
+        yield home
+
+
+@pytest.fixture
+def start_kernel(tmp_path):
+    """start_kernel("--device", "auto", env={...}) gives a harness.Kernel that works in tmp_path."""
+    started = []
+
+    def start(*flags, **settings):
+        started.append(launch(flags, cwd=tmp_path, **settings))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()
+
+
+@pytest.fixture
+def kernel(start_kernel):
+    """A fresh kernel with the default settings."""
+    return start_kernel()
+
+
+@pytest.fixture
+def run_notebook(tmp_path):
+    """run_notebook("code", "code", ...) runs cells through nbclient in tmp_path, and gives a harness.Cell for each."""
+
+    def run(*sources, flags=(), env=None, allow_errors=False):
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
+        client = NotebookClient(
+            notebook, kernel_name="aner", timeout=PATIENCE, allow_errors=allow_errors, extra_arguments=list(flags)
+        )
+        client.execute(cwd=str(tmp_path), env={**os.environ, **(env or {})})
+        nbformat.validate(notebook)
+        return [Cell(cell.outputs) for cell in notebook.cells]
+
+    return run
+
+
+@pytest.fixture
+def run_program(tmp_path):
+    """run_program("aner", "file.aner", env={...}) runs a built program in tmp_path, and gives the finished process."""
+
+    def run(name, *args, env=None, stdin=""):
+        return subprocess.run(
+            [program(name), *map(str, args)],
+            cwd=tmp_path,
+            env={**os.environ, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=PATIENCE,
+            check=False,
+        )
+
+    return run
