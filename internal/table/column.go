@@ -125,7 +125,7 @@ func (r *columnReader) add(cell []byte, line int) error {
 func (r *columnReader) addText(cell []byte) error {
 	c := r.column
 	if len(cell) == 0 {
-		c.markMissing(len(c.Texts))
+		c.MarkMissing(len(c.Texts))
 	}
 	text, err := r.interner.text(cell, r.budget)
 	c.Texts = append(c.Texts, text)
@@ -136,7 +136,7 @@ func (r *columnReader) addInteger(cell []byte, line int) error {
 	c := r.column
 	var n number
 	if !r.readNumber(&n, cell, line) {
-		c.markMissing(len(c.Integers))
+		c.MarkMissing(len(c.Integers))
 		c.Integers = append(c.Integers, 0)
 		return nil
 	}
@@ -158,7 +158,7 @@ func (r *columnReader) addNumber(cell []byte, line int) {
 	if len(c.Missing) == 0 {
 		c.FirstMissingWord = string(cell)
 	}
-	c.markMissing(len(c.Numbers))
+	c.MarkMissing(len(c.Numbers))
 	c.Numbers = append(c.Numbers, 0)
 }
 

@@ -34,7 +34,7 @@ func Describe(ctx context.Context, columns int, column func(i int) *Column) (*Ta
 		}
 		for i, figure := range figures {
 			if math.IsNaN(figure) || math.IsInf(figure, 0) {
-				d.Columns[5+i].markMissing(row)
+				d.Columns[5+i].MarkMissing(row)
 				figure = 0
 			}
 			d.Columns[5+i].Numbers = append(d.Columns[5+i].Numbers, figure)

@@ -119,7 +119,7 @@ func (c *collector) take(source *Table, row int) error {
 		return err
 	}
 	for i, column := range source.Columns {
-		c.result.Columns[i].appendFrom(column, row)
+		c.result.Columns[i].AppendFrom(column, row)
 	}
 	c.result.Rows++
 	return nil

@@ -76,16 +76,16 @@ func (c *Column) AsText() *Column {
 	return text
 }
 
-// markMissing flags a row after all that are flagged so far.
-func (c *Column) markMissing(row int) {
+// MarkMissing flags a row after all that are flagged so far.
+func (c *Column) MarkMissing(row int) {
 	c.Missing = append(c.Missing, make([]bool, row+1-len(c.Missing))...)
 	c.Missing[row] = true
 }
 
-// appendFrom copies one cell of another column of the same kind.
-func (c *Column) appendFrom(source *Column, row int) {
+// AppendFrom copies one cell of another column of the same kind.
+func (c *Column) AppendFrom(source *Column, row int) {
 	if source.IsMissing(row) {
-		c.markMissing(c.Len())
+		c.MarkMissing(c.Len())
 	}
 	switch c.Kind {
 	case Text:

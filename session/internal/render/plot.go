@@ -94,7 +94,9 @@ func (p *plot) placeAxes(c Chart) {
 }
 
 // fit shortens a label to the width of the axes.
-func (p *plot) fit(text string) string { return Shorten(oneLine(text), int(p.x.end-p.x.start)/characterWidth) }
+func (p *plot) fit(text string) string {
+	return Shorten(oneLine(text), int(p.x.end-p.x.start)/characterWidth)
+}
 
 // addLegend lists the labelled series in rows above the axes, where the legend hides no data.
 func (p *plot) addLegend(all []Series) {

@@ -1,5 +1,242 @@
 package stdlib
 
-import "aner-kernel/session/internal/lang/builtin"
+import (
+	"errors"
+	"fmt"
+	"slices"
 
-func datasetModule() builtin.Module { return builtin.Module{Name: "dataset"} }
+	"aner-kernel/internal/memory"
+	"aner-kernel/internal/table"
+	"aner-kernel/ml"
+	"aner-kernel/session/internal/lang/builtin"
+	"aner-kernel/session/internal/render"
+)
+
+var (
+	datasetType = shownType("Dataset", "Rows of features, each with its class.", datasetView)
+	splitType   = shownType("Split", "A Dataset divided into training, validation and test rows.", splitView)
+)
+
+// csvFormatParams are the parameters that csvFormat reads.
+const csvFormatParams = "separator?: String, decimal?: String, missing_values?: List, header_line?: Int64"
+
+// plantsExample makes a small table for other examples to go on from.
+const plantsExample = `let columns = Dictionary()
+columns.set("id", List(1, 2, 3, 4))
+columns.set("height", List(1.5, 2.25, 0.5, 3.0))
+columns.set("species", List("fern", "palm", "fern", "palm"))
+let plants = data.table(columns)
+`
+
+func datasetModule() builtin.Module {
+	return builtin.Module{
+		Name:    "dataset",
+		Help:    "Labelled rows for a classifier: embedded sets, CSV files, tables and tensors.",
+		Types:   []*builtin.Type{datasetType, splitType},
+		Records: slices.Concat(datasetSources(), datasetMethods(), splitRecords()),
+	}
+}
+
+func datasetSources() []builtin.Record {
+	embedded := func(name, help string, load func() *ml.Dataset) builtin.Record {
+		return builtin.Record{
+			Signature: name + "() -> Dataset", Help: help, Example: "print(dataset." + name + "())",
+			Run: func(*builtin.Call) (builtin.Value, error) { return datasetType.Wrap(load()), nil },
+		}
+	}
+	const roles = `target: String, ignore?: List, missing: String = "error", text?: List`
+	policies := []string{"error", "drop", "impute"}
+	return []builtin.Record{
+		embedded("iris", "150 flowers of 3 species, with 4 measurements (Fisher and Anderson).", ml.Iris),
+		embedded("wine", "178 wines of 3 cultivars, with 13 measurements (Aeberhard and Forina).", ml.Wine),
+		embedded("breast_cancer", "569 biopsies, benign or malignant, with 30 measurements "+
+			"(Wolberg, Mangasarian, Street and Street).", ml.BreastCancer),
+		embedded("digits", "1,797 handwritten digits of 8 × 8 pixels (Alpaydin and Kaynak).", ml.Digits),
+		{
+			Signature: "csv(path: String, " + roles + ", " + csvFormatParams + ") -> Dataset",
+			Help: "Reads a CSV file whose target column holds the classes. Text columns are one-hot encoded, and so are " +
+				`those named in text. missing is "error", "drop" or "impute". The file's form is worked out; ` +
+				"separator, decimal, missing_values and header_line settle what it leaves in doubt.",
+			Example: plantsExample + "plants.save_csv(\"plants.csv\")\n" +
+				`print(dataset.csv("plants.csv", target: "species", ignore: List("id")))`,
+			Choices: map[string][]string{"missing": policies, "decimal": {".", ","}},
+			Run:     datasetFromCSV,
+		}, {
+			Signature: "from_table(table: DataTable, " + roles + ") -> Dataset",
+			Help:      "Makes a Dataset of a table's columns, as dataset.csv does of a file's.",
+			Example:   plantsExample + `print(dataset.from_table(plants, target: "species", ignore: List("id")))`,
+			Choices:   map[string][]string{"missing": policies},
+			Run:       datasetFromTable,
+		},
+	}
+}
+
+func datasetFromCSV(c *builtin.Call) (builtin.Value, error) {
+	options, err := datasetOptions(c)
+	if err != nil {
+		return builtin.Value{}, err
+	}
+	if options.Format, err = csvFormat(c, 5); err != nil {
+		return builtin.Value{}, err
+	}
+	d, err := ml.ReadCSV(c.Context, c.Str(0), options)
+	return datasetResult(c, d, err)
+}
+
+func datasetFromTable(c *builtin.Call) (builtin.Value, error) {
+	options, err := datasetOptions(c)
+	if err != nil {
+		return builtin.Value{}, err
+	}
+	d, err := ml.FromTable(builtin.Arg[*table.Table](c, 0), options)
+	return datasetResult(c, d, err)
+}
+
+func datasetResult(c *builtin.Call, d *ml.Dataset, err error) (builtin.Value, error) {
+	if err != nil {
+		return builtin.Value{}, err
+	}
+	for _, warning := range d.Warnings() {
+		warn(c, warning)
+	}
+	return datasetType.Wrap(d), nil
+}
+
+func datasetOptions(c *builtin.Call) (options ml.DatasetOptions, err error) {
+	options = ml.DatasetOptions{Target: c.Str(1), Missing: c.Str(3), Memory: budgetOf(c)}
+	if options.Ignore, err = optionalStrings(c, 2, "ignore"); err != nil {
+		return options, err
+	}
+	options.Text, err = optionalStrings(c, 4, "text")
+	return options, err
+}
+
+// csvFormat reads the arguments of csvFormatParams, which start at first.
+func csvFormat(c *builtin.Call, first int) (format ml.CSVFormat, err error) {
+	format = ml.CSVFormat{Separator: c.Str(first), Decimal: c.Str(first + 1)}
+	switch {
+	case c.Has(first) && format.Separator == "" || c.Has(first+1) && format.Decimal == "":
+		return format, errors.New("separator and decimal cannot be empty; leave them out to have them worked out")
+	case c.Has(first + 3):
+		if format.HeaderLine = c.Int(first + 3); format.HeaderLine < 1 {
+			return format, fmt.Errorf("header_line counts from 1, so it cannot be %d", format.HeaderLine)
+		}
+	}
+	if !c.Has(first + 2) {
+		return format, nil
+	}
+	format.MissingValues = []string{}
+	for _, item := range c.List(first + 2).Items() {
+		if _, isNumber := item.Number(); !isNumber && item.Type() != builtin.StringType {
+			return format, fmt.Errorf("missing_values must hold Strings or numbers, not a %s", item.Type())
+		}
+		word, err := c.Text(item)
+		if err != nil {
+			return format, err
+		}
+		format.MissingValues = append(format.MissingValues, word)
+	}
+	return format, nil
+}
+
+func optionalStrings(c *builtin.Call, i int, parameter string) ([]string, error) {
+	if !c.Has(i) {
+		return nil, nil
+	}
+	texts, err := c.List(i).Strings()
+	if err != nil {
+		return nil, fmt.Errorf("%s must be a List of column names: %w", parameter, err)
+	}
+	return texts, nil
+}
+
+func budgetOf(c *builtin.Call) *memory.Budget {
+	budget, _ := c.Memory.(*memory.Budget)
+	return budget
+}
+
+func datasetMethods() []builtin.Record {
+	self := func(c *builtin.Call) *ml.Dataset { return builtin.Arg[*ml.Dataset](c, 0) }
+	return []builtin.Record{{
+		Signature: "Dataset.rows() -> Int64",
+		Help:      "The number of rows.",
+		Example:   "print(dataset.iris().rows())",
+		Run:       func(c *builtin.Call) (builtin.Value, error) { return builtin.Int(self(c).Rows()), nil },
+	}, {
+		Signature: "Dataset.classes() -> List",
+		Help:      "The class names in the order of their numbers: sorted, and by value if all are numbers.",
+		Example:   "print(dataset.iris().classes())",
+		Run: func(c *builtin.Call) (builtin.Value, error) {
+			return builtin.ListOf(c, self(c).Classes(), builtin.String)
+		},
+	}, {
+		Signature: "Dataset.feature_names() -> List",
+		Help:      `A name for each input of a network. A text column gives one "column=category" for each category.`,
+		Example:   "print(dataset.iris().feature_names())",
+		Run: func(c *builtin.Call) (builtin.Value, error) {
+			return builtin.ListOf(c, self(c).FeatureNames(), builtin.String)
+		},
+	}, {
+		Signature: "Dataset.describe() -> DataTable",
+		Help:      describeHelp,
+		Example:   "print(dataset.iris().describe())",
+		Run:       func(c *builtin.Call) (builtin.Value, error) { return dataTableResult(self(c).Describe(c.Context)) },
+	}}
+}
+
+func splitRecords() []builtin.Record {
+	part := func(name, help string, get func(*ml.Split) *ml.Dataset) builtin.Record {
+		return builtin.Record{
+			Signature: "Split." + name + "() -> Dataset", Help: help,
+			Example: "print(dataset.iris().split(test: 0.2, seed: 7, validation: 0.1)." + name + "().rows())",
+			Run: func(c *builtin.Call) (builtin.Value, error) {
+				d := get(builtin.Arg[*ml.Split](c, 0))
+				if d.Rows() == 0 {
+					return builtin.Value{}, fmt.Errorf("this split has no %s rows; pass %[1]s: 0.2 or the like to split", name)
+				}
+				return datasetType.Wrap(d), nil
+			},
+		}
+	}
+	return []builtin.Record{
+		{
+			Signature: "Dataset.split(test: Float64, seed: Int64, validation: Float64 = 0.0) -> Split",
+			Help:      "Holds out round(fraction · n) of the n rows of each class. A seed picks the same rows on every machine.",
+			Example:   "print(dataset.iris().split(test: 0.2, seed: 7))",
+			Run: func(c *builtin.Call) (builtin.Value, error) {
+				options := ml.SplitOptions{Test: c.Float(1), Seed: c.Int64(2), Validation: c.Float(3)}
+				s, err := builtin.Arg[*ml.Dataset](c, 0).Split(options)
+				if err != nil {
+					return builtin.Value{}, err
+				}
+				return splitType.Wrap(s), nil
+			},
+		},
+		part("train", "The rows that were not held out.", (*ml.Split).Train),
+		part("validation", "The rows held out for validation.", (*ml.Split).Validation),
+		part("test", "The rows held out for testing.", (*ml.Split).Test),
+	}
+}
+
+func datasetView(_ *builtin.Call, d *ml.Dataset) (render.View, error) {
+	const firstRows = 5
+	return render.Dataset(render.DatasetSummary{
+		Name: d.Name(), Rows: d.Rows(), Features: len(d.FeatureNames()),
+		Head: d.Head(firstRows), Classes: d.Classes(), Counts: d.ClassCounts(),
+	}), nil
+}
+
+func splitView(_ *builtin.Call, s *ml.Split) (render.View, error) {
+	var names []string
+	var counts [][]int
+	totals := []string{"all"}
+	for i, part := range []*ml.Dataset{s.Train(), s.Validation(), s.Test()} {
+		if part.Rows() > 0 {
+			names = append(names, [...]string{"train", "validation", "test"}[i])
+			counts, totals = append(counts, part.ClassCounts()), append(totals, render.Integer(part.Rows()))
+		}
+	}
+	shown := render.ClassCounts(s.Train().Classes(), names, counts)
+	shown.Rows = append(shown.Rows, totals)
+	return render.View{render.Title{Text: "Split", Detail: s.Train().Name()}, shown}, nil
+}

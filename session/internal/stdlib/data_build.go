@@ -1,0 +1,78 @@
+package stdlib
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"aner-kernel/internal/table"
+	"aner-kernel/session/internal/lang/builtin"
+)
+
+func tableOf(c *builtin.Call, columns *builtin.Dictionary) (*table.Table, error) {
+	t := &table.Table{}
+	for name, value := range columns.All() {
+		column, err := columnOf(c, value)
+		switch {
+		case name == "":
+			return nil, errors.New("data.table: a column needs a name, but one key is empty")
+		case err != nil:
+			return nil, fmt.Errorf("data.table: the column %q %w", name, err)
+		case len(t.Columns) > 0 && column.Len() != t.Rows:
+			return nil, fmt.Errorf("data.table: columns must have one length, but %q has %d and %q has %d",
+				t.Columns[0].Name, t.Rows, name, column.Len())
+		}
+		column.Name = name
+		t.Columns, t.Rows = append(t.Columns, column), column.Len()
+	}
+	if len(t.Columns) == 0 {
+		return nil, errors.New("data.table: the Dictionary is empty; set a List or a Tensor for each column")
+	}
+	return t, nil
+}
+
+// columnOf words its errors to follow the column's name.
+func columnOf(c *builtin.Call, value builtin.Value) (*table.Column, error) {
+	list := value.List()
+	if list == nil {
+		return nil, fmt.Errorf("must be a List or an n×1 Tensor, not a %s", value.Type())
+	}
+	if err := c.ReserveValues(list.Len()); err != nil {
+		return nil, fmt.Errorf("does not fit: %w", err)
+	}
+	items := list.Items()
+	if len(items) == 0 || items[0].Type() == builtin.StringType {
+		texts, err := list.Strings()
+		if err != nil {
+			return nil, fmt.Errorf("must hold only Strings or only numbers: %w", err)
+		}
+		return &table.Column{Kind: table.Text, Texts: texts}, nil
+	}
+	if !slices.ContainsFunc(items, func(item builtin.Value) bool { return item.Type() != builtin.IntType }) {
+		column := &table.Column{Kind: table.Integer, Integers: make([]int64, len(items))}
+		for row, item := range items {
+			column.Integers[row] = item.Int()
+		}
+		return column, nil
+	}
+	numbers, err := list.Floats()
+	if err != nil {
+		return nil, fmt.Errorf("must hold only Strings or only numbers: %w", err)
+	}
+	return numberColumnOf(numbers)
+}
+
+func numberColumnOf(numbers []float64) (*table.Column, error) {
+	column := &table.Column{Kind: table.Number, Numbers: numbers}
+	for row, x := range numbers {
+		if math.IsInf(x, 0) {
+			return nil, fmt.Errorf("has %s in row %d, and a table holds only finite numbers", builtin.FormatFloat(x), row)
+		}
+		if math.IsNaN(x) {
+			column.MarkMissing(row)
+			numbers[row] = 0
+		}
+	}
+	return column, nil
+}
