@@ -1,0 +1,15 @@
+VSIX := ../../dist/aner.vsix
+
+.PHONY: package test
+
+# Version 4 of vsce needs Node.js 22.
+package:
+	mkdir -p $(dir $(VSIX))
+	npx --yes @vscode/vsce@3.6.0 package --no-dependencies --allow-missing-repository --skip-license --out $(VSIX)
+
+test: node_modules
+	npm test
+
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@
