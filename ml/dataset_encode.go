@@ -1,11 +1,9 @@
 package ml
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
-	"aner-kernel/internal/memory"
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/table"
 )
@@ -17,31 +15,61 @@ func (e encoding) encode(d *Dataset) ([]float64, []report.Warning, error) {
 		values, err := d.matrixFor(e.width())
 		return values, nil, err
 	}
-	encoders, err := e.bind(d)
+	rows, err := e.bind(d)
 	if err != nil {
 		return nil, nil, err
 	}
-	width := e.width()
-	if err := d.memory.Reserve(8 * d.Rows() * width); err != nil {
-		return nil, nil, fmt.Errorf("encoding %d rows of %d features: %w", d.Rows(), width, err)
+	if err := d.memory.Reserve(8 * d.Rows() * rows.width); err != nil {
+		return nil, nil, fmt.Errorf("encoding %d rows of %d features: %w", d.Rows(), rows.width, err)
 	}
-	values := make([]float64, d.Rows()*width)
-	// A few rows at a time, so that they stay in the cache while each column adds to them.
-	const block = 256
-	for start := 0; start < d.Rows(); start += block {
-		positions, offset := d.rows[start:min(start+block, d.Rows())], start*width
-		for _, encoder := range encoders {
-			if err := encoder.put(values[offset:], width, positions); err != nil {
-				return nil, nil, err
-			}
-			offset += encoder.width()
+	values := make([]float64, d.Rows()*rows.width)
+	if rows.read(values); rows.err != nil {
+		return nil, nil, rows.err
+	}
+	return values, rows.warnings(), nil
+}
+
+// encodedRows is a stream of a dataset's inputs, row after row.
+type encodedRows struct {
+	encoders  []*encoder
+	width     int
+	positions []int // of the rows still to come
+	block     []float64
+	unread    []float64 // the rest of block
+	err       error
+}
+
+// read fills values from the stream, unless it meets an error.
+// It encodes a few rows at a time, so that they stay in the cache while each column adds to them.
+func (r *encodedRows) read(values []float64) {
+	for len(values) > 0 && r.err == nil {
+		if len(r.unread) == 0 {
+			r.encodeBlock()
 		}
+		n := copy(values, r.unread)
+		values, r.unread = values[n:], r.unread[n:]
 	}
-	var warnings []report.Warning
-	for _, encoder := range encoders {
+}
+
+func (r *encodedRows) encodeBlock() {
+	rows := min(len(r.block)/r.width, len(r.positions))
+	r.unread = r.block[:rows*r.width]
+	clear(r.unread)
+	offset := 0
+	for _, encoder := range r.encoders {
+		if r.err = encoder.put(r.unread[offset:], r.width, r.positions[:rows]); r.err != nil {
+			return
+		}
+		offset += encoder.width()
+	}
+	r.positions = r.positions[rows:]
+}
+
+func (r *encodedRows) warnings() (warnings []report.Warning) {
+	for _, encoder := range r.encoders {
 		warnings = append(warnings, encoder.warnings()...)
 	}
-	return values, warnings, nil
+	return warnings
 }
 
 func (d *Dataset) matrixFor(width int) ([]float64, error) {
@@ -72,7 +100,7 @@ type encoder struct {
 	unseenNames     []string
 }
 
-func (e encoding) bind(d *Dataset) ([]*encoder, error) {
+func (e encoding) bind(d *Dataset) (*encodedRows, error) {
 	names := d.plainEncoding().names()
 	encoders := make([]*encoder, len(e))
 	for i, c := range e {
@@ -89,7 +117,9 @@ func (e encoding) bind(d *Dataset) ([]*encoder, error) {
 		}
 		encoders[i] = &encoder{column: c, source: source, locate: d.locate, places: c.places()}
 	}
-	return encoders, nil
+	const blockValues = 16 << 10
+	width := e.width()
+	return &encodedRows{encoders: encoders, width: width, positions: d.rows, block: make([]float64, max(width, blockValues))}, nil
 }
 
 func (c column) places() map[string]int {
@@ -173,87 +203,4 @@ func rowsText(n int) string {
 		return "1 row"
 	}
 	return fmt.Sprintf("%d rows", n)
-}
-
-// readCSV reads rows to predict. The file needs the model's columns, in any order; its other columns are carried.
-func (e encoding) readCSV(ctx context.Context, path string, format CSVFormat, budget *memory.Budget) (*Dataset, error) {
-	for _, c := range e {
-		if format.MissingValues == nil {
-			format.MissingValues = c.MissingValues
-		}
-	}
-	file, err := table.Open(ctx, path, format.form(e[0].Name, budget))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	kinds, needed := map[int]table.Kind{}, map[string]bool{}
-	for i := range file.Names {
-		kinds[i] = table.Text
-	}
-	for _, c := range e {
-		i, err := file.Find(c.Name)
-		if err != nil {
-			return nil, fmt.Errorf("the model needs a column that the file lacks: %w", err)
-		}
-		if needed[file.Names[i]] = true; c.Kind == numberColumn {
-			kinds[i] = table.Number
-		}
-	}
-	t, err := file.Read(ctx, kinds)
-	if err != nil {
-		return nil, err
-	}
-	d := &Dataset{datasetCells: cellsOf(t, budget), rows: countTo(t.Rows)}
-	if t.Rows == 0 {
-		return nil, fmt.Errorf("%s has column names but no rows", path)
-	}
-	for _, c := range t.Columns {
-		if needed[c.Name] {
-			d.features = append(d.features, feature{Column: c, stride: 1})
-		} else {
-			d.carried = append(d.carried, c)
-		}
-	}
-	return d, nil
-}
-
-// writePredictions saves the carried columns, then each row's class and probabilities.
-// A nil dataset, for rows that came as a tensor, carries nothing.
-func (d *Dataset) writePredictions(
-	ctx context.Context, path string, overwrite bool, classes []string, predicted []int, probabilities []float64,
-) error {
-	rows := len(predicted)
-	own := []*table.Column{{Name: "prediction", Kind: table.Text, Texts: make([]string, rows)}}
-	for row, class := range predicted {
-		own[0].Texts[row] = table.Inert(classes[class])
-	}
-	for class, name := range classes {
-		c := &table.Column{Name: "probability_" + name, Kind: table.Number, Numbers: make([]float64, rows)}
-		for row := range rows {
-			c.Numbers[row] = probabilities[row*len(classes)+class]
-		}
-		own = append(own, c)
-	}
-	t := &table.Table{Columns: own, Rows: rows}
-	if d != nil {
-		t.Columns = append(d.carriedColumns(t.Names()), own...)
-	}
-	return t.SaveCSV(ctx, path, overwrite)
-}
-
-// carriedColumns renames one whose name is taken, as when a file of predictions is predicted again.
-func (d *Dataset) carriedColumns(taken []string) []*table.Column {
-	columns := make([]*table.Column, len(d.carried))
-	for i, source := range d.carried {
-		c := &table.Column{Name: table.Inert(source.Name), Kind: table.Text, Texts: make([]string, d.Rows())}
-		for slices.Contains(taken, c.Name) {
-			c.Name = "input_" + c.Name
-		}
-		for row, position := range d.rows {
-			c.Texts[row] = table.Inert(source.Format(position))
-		}
-		columns[i], taken = c, append(taken, c.Name)
-	}
-	return columns
 }

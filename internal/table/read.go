@@ -34,7 +34,7 @@ func ReadCSV(ctx context.Context, path string, form Form, text []string) (*Table
 	if err != nil {
 		return nil, err
 	}
-	if first := t.Columns[0]; first.Index && first.Kind == Integer {
+	if first := t.Columns[0]; first.Index && countsRows(first) {
 		t.Columns = t.Columns[1:]
 	}
 	digest := sha256.New()
@@ -221,6 +221,16 @@ func isEmpty(c *Column) bool {
 		}
 	}
 	return true
+}
+
+// countsRows is true of 0, 1, 2… and 1, 2, 3…, which say nothing that the order of the rows does not.
+func countsRows(c *Column) bool {
+	for row, n := range c.Integers {
+		if n != c.Integers[0]+int64(row) {
+			return false
+		}
+	}
+	return len(c.Integers) > 0 && (c.Integers[0] == 0 || c.Integers[0] == 1)
 }
 
 // isIndex is true of row numbers, and of row names that are all different.

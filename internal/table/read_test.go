@@ -143,6 +143,7 @@ func TestKindsAndCells(t *testing.T) {
 		"land,2019,2020\nde,1.5,2\n":                "land:String[de] 2019:Float64[1.5] 2020:Int64[2]",
 		"0,1\n5,7\n":                                "0:Int64[5] 1:Int64[7]",
 		",mpg\nMazda,21\nFiat,32\n":                 "index:String[Mazda|Fiat] mpg:Int64[21|32]",
+		",x\n2019,1\n2020,2\n":                      "index:Int64[2019|2020] x:Int64[1|2]",
 		"a,,c\n1,2,3\n":                             "a:Int64[1] column_2:Int64[2] c:Int64[3]",
 		"a,b\n":                                     "a:String[] b:String[]",
 		"a,b,note\n1,2,\n3,4,\n5,6,x\n":             "a:Int64[1|3|5] b:Int64[2|4|6] note:String[_|_|x]",

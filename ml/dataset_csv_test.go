@@ -1,0 +1,200 @@
+package ml
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"aner-kernel/internal/report"
+)
+
+func csvFile(t *testing.T, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "rows.csv")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// datasetOf reads CSV text whose target is y.
+func datasetOf(t *testing.T, content string, options DatasetOptions) *Dataset {
+	t.Helper()
+	options.Target = "y"
+	d, err := ReadCSV(t.Context(), csvFile(t, content), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+// savedEncoding gives a dataset's encoding as it comes back from a checkpoint.
+func savedEncoding(t *testing.T, d *Dataset) (loaded encoding) {
+	t.Helper()
+	e, err := d.fitEncoding()
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, _ := json.Marshal(e)
+	if err := json.Unmarshal(text, &loaded); err != nil || loaded.validate() != nil {
+		t.Fatalf("%s does not load: %v, %v", text, err, loaded.validate())
+	}
+	return loaded
+}
+
+func wantEncoded(t *testing.T, e encoding, d *Dataset, want []float64, codes ...report.Code) {
+	t.Helper()
+	got, warnings, err := e.encode(d)
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("features = %v, %v; want %v", got, err, want)
+	}
+	if !slices.EqualFunc(warnings, codes, func(w report.Warning, code report.Code) bool { return w.Code == code }) {
+		t.Errorf("warnings = %+v, want %v", warnings, codes)
+	}
+}
+
+func wantDatasetError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("error = %v\nwant it to hold %q", err, want)
+	}
+}
+
+func TestClassesAreSortedWhateverTheRowOrder(t *testing.T) {
+	for labels, want := range map[string]string{
+		"dog cat bird": "bird cat dog", "bird dog cat": "bird cat dog", "7 3 5 3": "3 5 7",
+		"10 9 -1 9.0": "-1 9 10", "None NA EU": "EU NA None", "b10 b9 1": "1 b10 b9",
+	} {
+		d := datasetOf(t, "x,y\n0,"+strings.ReplaceAll(labels, " ", "\n0,"), DatasetOptions{})
+		if got := strings.Join(d.Classes(), " "); got != want {
+			t.Errorf("%s gives the classes %s, want %s", labels, got, want)
+		}
+	}
+}
+
+func TestAFileWithOneClassKeepsTheModelsNumbering(t *testing.T) {
+	dogs := datasetOf(t, "x,y\n1,dog\n2,dog\n", DatasetOptions{})
+	if got, err := dogs.labelsFor([]string{"bird", "cat", "dog"}); err != nil || !slices.Equal(got, []int{2, 2}) {
+		t.Errorf("labels = %v, %v", got, err)
+	}
+	_, err := dogs.labelsFor([]string{"bird", "cat"})
+	wantDatasetError(t, err, `rows.csv, line 2: the class "dog" is not one of the model's`)
+	padded := datasetOf(t, "x,y\n1,02\n", DatasetOptions{})
+	if got, err := padded.labelsFor([]string{"01", "02", "other"}); err != nil || got[0] != 1 {
+		t.Errorf("labels = %v, %v", got, err)
+	}
+}
+
+func TestAByteOrderMarkIsNotPartOfTheFirstName(t *testing.T) {
+	d := datasetOf(t, "\ufeff\"Y\",Leaf Size\nNA,1\nEU,2\n", DatasetOptions{})
+	if !slices.Equal(d.FeatureNames(), []string{"Leaf Size"}) || !slices.Equal(d.labels, []int{1, 0}) {
+		t.Errorf("features %q, labels %v", d.FeatureNames(), d.labels)
+	}
+}
+
+func TestColumnsAreMatchedByNameAtPrediction(t *testing.T) {
+	train := datasetOf(t, "id,a,soil,b,y\n7,1,clay,2,p\n8,3,3+,4,q\n9,3,sand,4,q\n", DatasetOptions{Ignore: []string{"ID"}})
+	e := savedEncoding(t, train)
+	if want := []string{"a", "soil=3+", "soil=clay", "soil=sand", "b"}; !slices.Equal(e.featureNames(), want) {
+		t.Errorf("features = %q", e.featureNames())
+	}
+	read := func(content string) (*Dataset, error) {
+		return e.readCSV(t.Context(), csvFile(t, content), CSVFormat{}, nil)
+	}
+	d, err := read("B;Soil;A;id;prediction\n2,5;sand;1;007;old\n4;peat;3;=1+1;\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantEncoded(t, e, d, []float64{1, 0, 0, 1, 2.5, 3, 0, 0, 0, 4}, report.UnseenCategory)
+
+	path := filepath.Join(t.TempDir(), "out.csv")
+	err = d.writePredictions(t.Context(), path, false, []string{"-1", "@q"}, []int{0, 1}, []float64{0.75, 0.25, 0, 1})
+	const want = "id,input_prediction,prediction,probability_-1,probability_@q\n007,old,-1,0.75,0.25\n'=1+1,,'@q,0,1\n"
+	if got, _ := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("saved %q, %v", got, err)
+	}
+
+	_, err = read("a,soil\n1,clay\n")
+	wantDatasetError(t, err, `there is no column "b"`)
+	_, err = read("a,soil,b\nbig,clay,1\n")
+	wantDatasetError(t, err, `line 2, column "a": "big" is not a number`)
+	d, _ = read("a,soil,b\n1,clay,2\n1,clay,NA\n")
+	_, _, err = e.encode(d)
+	wantDatasetError(t, err, `line 3, column "b": the value is missing`)
+	wantDatasetError(t, e.sameColumns(Iris().plainEncoding()), "other columns")
+}
+
+func TestOnlyTrainingRowsTeachMediansAndCategories(t *testing.T) {
+	options := DatasetOptions{Missing: "impute", Format: CSVFormat{MissingValues: []string{"-999"}}}
+	d := datasetOf(t, "x,soil,y\n1,clay,p\n4,,p\n-999,clay,q\n100,peat,q\n,,q\n5,clay,\n", options)
+	if w := d.Warnings(); d.Rows() != 5 || len(w) != 1 || w[0].Code != report.RowsDropped {
+		t.Errorf("a row without a class: %d rows, %+v", d.Rows(), w)
+	}
+	e := savedEncoding(t, d.subset([]int{0, 1, 2}))
+	wantEncoded(t, e, d.subset([]int{3, 4}), []float64{100, 0, 0, 0, 2.5, 1, 0, 0},
+		report.Imputed, report.Imputed, report.UnseenCategory)
+
+	later, err := e.readCSV(t.Context(), csvFile(t, "x,soil\n-999,clay\n"), CSVFormat{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantEncoded(t, e, later, []float64{2.5, 0, 1, 0}, report.Imputed)
+}
+
+func TestDroppedRowsAreCountedByColumn(t *testing.T) {
+	d := datasetOf(t, "a,b,note,y\n1,2,,p\nNA,2,,p\n?,,,gone\n3,,,q\n4,5,,q\n", DatasetOptions{Missing: "drop", Ignore: []string{"note"}})
+	w := d.Warnings()
+	if !slices.Equal(encoded(t, d), []float64{1, 2, 4, 5}) || len(d.Classes()) != 2 ||
+		len(w) != 2 || w[0].Values != 2 || w[1].Values != 1 || !strings.Contains(w[1].Message, `"b"`) {
+		t.Errorf("features %v, classes %v, warnings %+v", encoded(t, d), d.Classes(), w)
+	}
+}
+
+func TestADatasetThatCannotBeLearntFromIsRefused(t *testing.T) {
+	var measured strings.Builder
+	for i := range 25 {
+		measured.WriteString("1,0." + strings.Repeat("7", 1+i%13) + string(rune('1'+i/13)) + "\n")
+	}
+	const ids = "id,x,y\na1,1,p\na2,1,p\na3,1,p\na4,1,q\na5,1,q\na6,1,q\n"
+	for content, want := range map[string]string{
+		"x,y\n1,p\n\n,q\n":          `rows.csv, line 4, column "x": the value is missing; pass missing: "drop"`,
+		"x,y\n1,p\nn/a,q\n":         `line 3, column "x": the value "n/a" counts as missing`,
+		"x,y\n1,0\n2,NA\n":          `the class "NA" counts as missing`,
+		"x,y\n1,p\n2,\n":            `line 3, column "y": the class is missing`,
+		"x,z,y\n1,,p\n2,,q\n":       `"z" has no values; pass ignore: List("z")`,
+		"x,label\n1,p\n":            `target: `,
+		"y\np\nq\n":                 "no column to learn from",
+		"x,y\n":                     "no rows",
+		ids:                         `looks like an identifier`,
+		"x,y\n" + measured.String(): "does not look like a column of classes",
+	} {
+		_, err := ReadCSV(t.Context(), csvFile(t, content), DatasetOptions{Target: "y"})
+		wantDatasetError(t, err, want)
+	}
+	for want, options := range map[string]DatasetOptions{
+		`missing must be`:   {Target: "y", Missing: "mean"},
+		`cannot be ignored`: {Target: "y", Ignore: []string{"Y"}},
+		`no column "idd"`:   {Target: "y", Ignore: []string{"idd"}},
+	} {
+		_, err := ReadCSV(t.Context(), csvFile(t, ids), options)
+		wantDatasetError(t, err, want)
+	}
+	if d := datasetOf(t, ids, DatasetOptions{Text: []string{"id", "x"}}); len(d.FeatureNames()) != 7 {
+		t.Errorf("as categories: %q", d.FeatureNames())
+	}
+}
+
+func TestADamagedEncodingIsRefused(t *testing.T) {
+	for want, e := range map[string]encoding{
+		"no columns":       {},
+		`"a" twice`:        {{Name: "a", Kind: numberColumn}, {Name: "a", Kind: numberColumn}},
+		"unknown kind":     {{Name: "a", Kind: "date"}},
+		"has 0 categories": {{Name: "a", Kind: categoryColumn}},
+		`"p" twice`:        {{Name: "a", Kind: categoryColumn, Categories: []string{"p", "p"}}},
+	} {
+		wantDatasetError(t, e.validate(), want)
+	}
+}
