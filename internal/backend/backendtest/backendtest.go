@@ -1,0 +1,85 @@
+// Package backendtest wraps the CPU back end for the tests of the packages above it.
+package backendtest
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"aner-kernel/internal/backend"
+)
+
+// Poisoned fills each block with NaNs as it is handed out and as it comes back, so that reading one that is unwritten
+// or released spoils the result. It counts its own blocks, whatever else uses the back end beneath.
+type Poisoned struct {
+	backend.Backend
+	live atomic.Int64
+}
+
+// LiveBlocks returns how many blocks were allocated and not freed.
+func (p *Poisoned) LiveBlocks() int64 { return p.live.Load() }
+
+// Alloc implements [backend.Backend].
+func (p *Poisoned) Alloc(bytes int) (backend.Buffer, error) {
+	buffer, err := p.Backend.Alloc(bytes)
+	if err == nil {
+		p.live.Add(1)
+		poison(buffer)
+	}
+	return buffer, err
+}
+
+// Free implements [backend.Backend].
+func (p *Poisoned) Free(buffer backend.Buffer) {
+	poison(buffer)
+	p.live.Add(-1)
+	p.Backend.Free(buffer)
+}
+
+func poison(buffer backend.Buffer) {
+	for i, bytes := 0, buffer.Host(); i < len(bytes); i++ {
+		bytes[i] = 0xFF
+	}
+}
+
+// Late makes the CPU back end behave as a GPU does: a result that is not finite is reported only by Sync.
+type Late struct {
+	backend.Backend
+	SlowPath string
+	Syncs    atomic.Int64
+}
+
+// Info implements [backend.Backend].
+func (l *Late) Info() backend.Info {
+	return backend.Info{Name: "test device", Provider: "test provider", SlowPath: l.SlowPath}
+}
+
+// NewQueue implements [backend.Backend].
+func (l *Late) NewQueue(options backend.QueueOptions) (backend.Queue, error) {
+	queue, err := l.Backend.NewQueue(options)
+	return &lateQueue{Queue: queue, device: l}, err
+}
+
+type lateQueue struct {
+	backend.Queue
+	device *Late
+	first  error
+}
+
+func (q *lateQueue) Run(ctx context.Context, op *backend.Op) error {
+	err := q.Queue.Run(ctx, op)
+	if _, notFinite := errors.AsType[*backend.NotFiniteError](err); !notFinite {
+		return err
+	}
+	if q.first == nil {
+		q.first = err
+	}
+	return nil
+}
+
+func (q *lateQueue) Sync() error {
+	q.device.Syncs.Add(1)
+	err := q.first
+	q.first = nil
+	return err
+}

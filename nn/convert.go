@@ -1,0 +1,105 @@
+package nn
+
+import (
+	"fmt"
+	"math"
+
+	"aner-kernel/devices"
+	"aner-kernel/internal/backend"
+	"aner-kernel/internal/report"
+)
+
+// Magnitudes up to this one, half of the least subnormal Float32, round to zero.
+const float32Vanishing = 0x1p-150
+
+// narrow rounds a Float64 tensor to Float32 on its own device, refusing overflow and warning of underflow.
+func (c *Context) narrow(name string, t *Tensor) (*Tensor, error) {
+	measure := c.extremesOnDevice
+	if t.Device() == devices.CPU {
+		measure = c.extremesOnHost
+	}
+	found, err := measure(name, t)
+	if err != nil {
+		return nil, err
+	}
+	if !isFinite(roundTo(backend.Float32, found.largest)) {
+		return nil, fmt.Errorf("%s cannot convert a value of magnitude %s to Float32, whose largest is 3.4028235e+38; "+
+			"scale the values, or keep Float64", name, formatNumber(found.largest))
+	}
+	if found.vanishing > 0 {
+		c.warnOfUnderflow(found.vanishing, found.largestVanishing)
+	}
+	return c.convert(name, t, backend.Float32)
+}
+
+func (c *Context) warnOfUnderflow(values int, largest float64) {
+	c.Warn(Warning{
+		Kind: report.Precision, Code: report.Underflow, Level: report.LevelWarning,
+		Message:   "Nonzero values became zero in Float32.",
+		Reason:    "the least magnitude that Float32 holds is 1.4e-45",
+		Effective: report.Settings{Precision: string(devices.Float32)},
+		Values:    values, Largest: largest,
+	})
+}
+
+// convert returns t in the other floating-point type.
+func (c *Context) convert(name string, t *Tensor, dtype backend.DType) (*Tensor, error) {
+	s, err := c.stream(t.Device())
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.allocTensor(dtype, t.rows, t.cols)
+	if err != nil {
+		return nil, err
+	}
+	op := &backend.Op{Code: backend.Convert, DType: dtype}
+	op.In[0], op.Out[0] = t.operand(), result.operand()
+	err = s.run(op, origin{name: name, site: c.site})
+	result.storage.stamp = s.stamp()
+	return result.unless(err)
+}
+
+// extremes are the magnitudes that Float32 may not hold.
+type extremes struct {
+	largest          float64
+	vanishing        int // how many nonzero values round to zero
+	largestVanishing float64
+}
+
+func (c *Context) extremesOnHost(_ string, t *Tensor) (extremes, error) {
+	var found extremes
+	elements := hostElements[float64](t)
+	err := c.inParts(len(elements), func(start, end int) error {
+		largest := found.largest
+		for _, element := range elements[start:end] {
+			magnitude := math.Abs(element)
+			if magnitude > largest {
+				largest = magnitude
+			}
+			// Subtracting 1 sends zero to the far end, so that sparse data costs no mispredicted branches.
+			if math.Float64bits(magnitude)-1 < math.Float64bits(float32Vanishing) {
+				found.vanishing++
+				found.largestVanishing = max(found.largestVanishing, magnitude)
+			}
+		}
+		found.largest = largest
+		return nil
+	})
+	return found, err
+}
+
+// extremesOnDevice reads back three numbers, not the tensor.
+func (c *Context) extremesOnDevice(name string, t *Tensor) (extremes, error) {
+	defer c.unobserved()()
+	f := formula{context: c, from: origin{name: name, site: c.site, continued: true}}
+	magnitudes := f.each(opAbs, t)
+	vanishing := f.each(opWhere, f.each(opGreater, magnitudes, number(float32Vanishing)), number(0), magnitudes)
+	count := f.reduce(opSum, f.each(opSign, vanishing), 1, 1)
+	found := extremes{
+		largest:          f.item(f.reduce(opMax, magnitudes, 1, 1)),
+		vanishing:        int(f.item(count)),
+		largestVanishing: f.item(f.reduce(opMax, vanishing, 1, 1)),
+	}
+	f.release()
+	return found, f.err
+}
