@@ -66,7 +66,7 @@ func wantDatasetError(t *testing.T, err error, want string) {
 func TestClassesAreSortedWhateverTheRowOrder(t *testing.T) {
 	for labels, want := range map[string]string{
 		"dog cat bird": "bird cat dog", "bird dog cat": "bird cat dog", "7 3 5 3": "3 5 7",
-		"10 9 -1 9.0": "-1 9 10", "None NA EU": "EU NA None", "b10 b9 1": "1 b10 b9",
+		"10 9 -1 9.0": "-1 9 10", "None NA EU": "EU NA None", "aa Aa AA": "AA Aa aa", "b10 b9 1": "1 b10 b9",
 	} {
 		d := datasetOf(t, "x,y\n0,"+strings.ReplaceAll(labels, " ", "\n0,"), DatasetOptions{})
 		if got := strings.Join(d.Classes(), " "); got != want {
@@ -160,16 +160,18 @@ func TestADatasetThatCannotBeLearntFromIsRefused(t *testing.T) {
 	}
 	const ids = "id,x,y\na1,1,p\na2,1,p\na3,1,p\na4,1,q\na5,1,q\na6,1,q\n"
 	for content, want := range map[string]string{
-		"x,y\n1,p\n\n,q\n":          `rows.csv, line 4, column "x": the value is missing; pass missing: "drop"`,
-		"x,y\n1,p\nn/a,q\n":         `line 3, column "x": the value "n/a" counts as missing`,
-		"x,y\n1,0\n2,NA\n":          `the class "NA" counts as missing`,
-		"x,y\n1,p\n2,\n":            `line 3, column "y": the class is missing`,
-		"x,z,y\n1,,p\n2,,q\n":       `"z" has no values; pass ignore: List("z")`,
-		"x,label\n1,p\n":            `target: `,
-		"y\np\nq\n":                 "no column to learn from",
-		"x,y\n":                     "no rows",
-		ids:                         `looks like an identifier`,
-		"x,y\n" + measured.String(): "does not look like a column of classes",
+		"x,y\n1,p\n\n,q\n":                `rows.csv, line 4, column "x": the value is missing; pass missing: "drop"`,
+		"x,y\n1,p\nn/a,q\n":               `line 3, column "x": the value "n/a" counts as missing`,
+		"x,y\n1,0\n2,NA\n":                `the class "NA" counts as missing`,
+		"x,y\n1,p\n2,\n":                  `line 3, column "y": the class is missing`,
+		"x,z,y\n1,,p\n2,,q\n":             `"z" has no values; pass ignore: List("z")`,
+		"x,label\n1,p\n":                  `target: `,
+		"y\np\nq\n":                       "no column to learn from",
+		"x,y\n1,fern\n2,Fern.\n3,fern\n":  `line 3, column "y": "Fern." looks like another spelling of "fern"`,
+		"x,y\n1.5 cm,p\n2 cm,q\n3 cm,q\n": `"3 cm" is a number with a unit`,
+		"x,y\n":                           "no rows",
+		ids:                               `looks like an identifier`,
+		"x,y\n" + measured.String():       "does not look like a column of classes",
 	} {
 		_, err := ReadCSV(t.Context(), csvFile(t, content), DatasetOptions{Target: "y"})
 		wantDatasetError(t, err, want)

@@ -2,12 +2,9 @@ package ml
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"aner-kernel/internal/memory"
@@ -226,75 +223,4 @@ func dataWarning(code report.Code, column string, values int, format string, arg
 		Kind: report.Data, Code: code, Level: report.LevelWarning,
 		Message: message, Values: values, Subject: column + message,
 	}
-}
-
-// looksLikeIdentifier is true if so few values repeat that nothing could be learnt from them.
-func looksLikeIdentifier(different, rows int) bool {
-	return different == rows && rows >= 6 || different >= 10 && 10*different > 9*rows || different >= 50 && 2*different > rows
-}
-
-func (d *Dataset) findCategories(roles columnRoles) error {
-	for i, f := range d.features {
-		if f.Kind != table.Text {
-			continue
-		}
-		categories := sortedNames(f.Column, d.rows)
-		filled := len(d.rows) - countMissing(f.Column, d.rows)
-		different := len(categories) - min(1, len(d.rows)-filled)
-		if looksLikeIdentifier(different, filled) && !roles.text[f.Name] {
-			return fmt.Errorf("%s: the column %q looks like an identifier, with %d different texts in %d rows, such as %s; "+
-				"pass ignore: List(%[2]q), or text: List(%[2]q) if they are categories",
-				d.name, f.Name, different, filled, table.Quote(categories[len(categories)-1]))
-		}
-		d.features[i].categories = categories
-	}
-	return nil
-}
-
-func (d *Dataset) findClasses(target *table.Column, trusted bool) error {
-	d.classes = sortedNames(target, d.rows)
-	const manyClasses = 20
-	measured := target.Kind == table.Number && slices.ContainsFunc(target.Numbers, isFractional)
-	if len(d.classes) > manyClasses && !trusted && (measured || looksLikeIdentifier(len(d.classes), len(d.rows))) {
-		return fmt.Errorf("%s: the target %q has %d different values in %d rows, so it does not look like a column of "+
-			"classes; choose another, or pass text: List(%[2]q) if it is one",
-			d.name, target.Name, len(d.classes), len(d.rows))
-	}
-	numbers := make(map[string]int, len(d.classes))
-	for i, name := range d.classes {
-		numbers[name] = i
-	}
-	d.labels = make([]int, len(d.rows))
-	for row, position := range d.rows {
-		d.labels[row] = numbers[target.Format(position)]
-	}
-	return nil
-}
-
-func isFractional(x float64) bool { return x != math.Trunc(x) }
-
-// fromMatrix makes a dataset that keeps features, which has a row for each label. Its columns are x0, x1 and so on.
-func fromMatrix(features, labels []float64) (*Dataset, error) {
-	if len(labels) == 0 || len(features) == 0 {
-		return nil, errors.New("a dataset needs at least one row and one feature")
-	}
-	target := &table.Column{Name: "label", Kind: table.Integer, Integers: make([]int64, len(labels))}
-	for row, label := range labels {
-		if isFractional(label) || math.Abs(label) > 1<<53 {
-			return nil, fmt.Errorf("labels must be whole numbers, but row %d has %s", row, table.FormatNumber(label))
-		}
-		target.Integers[row] = int64(label)
-	}
-	d := matrixRows(features, len(features)/len(labels))
-	d.target = target.Name
-	return d, d.findClasses(target, true)
-}
-
-func matrixRows(matrix []float64, width int) *Dataset {
-	cells := &datasetCells{name: "tensors", locate: locateRow, matrix: matrix, features: make([]feature, width)}
-	for i := range cells.features {
-		view := &table.Column{Name: "x" + strconv.Itoa(i), Kind: table.Number, Numbers: matrix[i:]}
-		cells.features[i] = feature{Column: view, stride: width}
-	}
-	return &Dataset{datasetCells: cells, rows: countTo(len(matrix) / width)}
 }

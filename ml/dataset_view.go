@@ -4,15 +4,15 @@ import (
 	"context"
 	"slices"
 
-	"aner-kernel/internal/report"
 	"aner-kernel/internal/table"
+	"aner-kernel/nn"
 )
 
 // Name says where the rows came from: a file's name, or that of an embedded set.
 func (d *Dataset) Name() string { return d.name }
 
 // Warnings tell of the rows that were dropped when the dataset was made.
-func (d *Dataset) Warnings() []report.Warning { return slices.Clone(d.dropped) }
+func (d *Dataset) Warnings() []nn.Warning { return slices.Clone(d.dropped) }
 
 // Head gives the first rows as they were read, before any encoding: the feature columns, and then the class.
 func (d *Dataset) Head(rows int) *table.Table {

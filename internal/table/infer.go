@@ -118,8 +118,12 @@ func (f *File) strayError(r *columnReader) error {
 	}
 	fixes := fmt.Sprintf("correct the cell, or pass missing_values: List(%s) if it means no value, "+
 		"or text: List(%s) if the column is text", Quote(r.texts.text), Quote(r.column.Name))
-	if r.texts.count == 1 && r.texts.line == f.header.line+1 {
-		fixes += fmt.Sprintf(", or header_line: %d if that line has the column names", r.texts.line)
+	switch {
+	case isTotal(r.texts.text):
+		fixes = "remove the line if it holds totals; else " + fixes
+	case r.texts.count == 1 && r.texts.line == f.header.line+1:
+		fixes += fmt.Sprintf(". If the whole line holds units, remove it; if it holds the names, pass header_line: %d",
+			r.texts.line)
 	}
 	return f.cellError(r, r.texts, "is not a number, but %d other cells of the column are; %s", r.numbers, fixes)
 }

@@ -106,6 +106,9 @@ func (n *number) parse(cell []byte, decimal byte) bool {
 // unformat rewrites a formatted number as a plain one. It gives nil for what cannot be a number.
 func unformat(cell []byte, decimal byte) (plain []byte, unit rune, groups grouping) {
 	const digits = "0123456789.,"
+	if !isASCII(cell) {
+		cell = bytes.Map(narrow, cell)
+	}
 	first, last := bytes.IndexAny(cell, digits), bytes.LastIndexAny(cell, digits)
 	if first < 0 {
 		return nil, 0, groups
@@ -121,6 +124,14 @@ func unformat(cell []byte, decimal byte) (plain []byte, unit rune, groups groupi
 	return plain, unit, groups
 }
 
+// narrow turns the full-width digits and signs of East Asian keyboards into ASCII.
+func narrow(r rune) rune {
+	if r >= '！' && r <= '～' {
+		return r - '！' + '!'
+	}
+	return r
+}
+
 // readAffixes reads what stands before and after the digits: at most one sign and one unit.
 func readAffixes(before, after string) (negative bool, unit rune, ok bool) {
 	signed := strings.Contains(before, "(") && strings.Contains(after, ")")
@@ -131,7 +142,7 @@ func readAffixes(before, after string) (negative bool, unit rune, ok bool) {
 		leading := i < len(before)
 		switch {
 		case unicode.IsSpace(r):
-		case !signed && leading && strings.ContainsRune("+-−–", r):
+		case !signed && (r == '-' || leading && strings.ContainsRune("+−–", r)): // ledgers write 12.50-
 			signed, negative = true, r != '+'
 		case unit == 0 && (unicode.Is(unicode.Sc, r) || r == '%' && !leading):
 			unit = r

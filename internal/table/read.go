@@ -131,7 +131,7 @@ func (f *File) eachRow(ctx context.Context, readers []*columnReader, done func(l
 			return err
 		}
 		width := span(r.fields)
-		if width == 0 || f.isHeader(r, width) {
+		if width == 0 || f.isHeader(r, width) || width == 1 && isFence(r.fields[0]) {
 			continue
 		}
 		if len(r.fields) < len(f.Names) || width > len(f.Names) {
@@ -146,6 +146,9 @@ func (f *File) eachRow(ctx context.Context, readers []*columnReader, done func(l
 	}
 	return nil
 }
+
+// isFence is true of the line that closes a code block, which is copied along with a table from a chat or a README.
+func isFence(cell []byte) bool { return string(cell) == "```" }
 
 // isHeader is true of the header, and of its copies in files that were joined end to end.
 func (f *File) isHeader(r *records, width int) bool {
@@ -248,7 +251,7 @@ func isIndex(c *Column) bool {
 // An interner lets the cells of a column share their text, as long as there are few different ones.
 type interner struct {
 	known     map[string]string
-	normalize bool // compose accents, which macOS programs may write apart from their letters
+	normalize bool // make texts that look the same equal: compose accents, and make no-break spaces plain
 }
 
 func (in *interner) text(cell []byte, budget *memory.Budget) (string, error) {
@@ -259,7 +262,7 @@ func (in *interner) text(cell []byte, budget *memory.Budget) (string, error) {
 	written := string(cell)
 	text := written
 	if in.normalize {
-		text = norm.NFC.String(written)
+		text = strings.ReplaceAll(norm.NFC.String(written), "\u00a0", " ")
 	}
 	if in.known == nil {
 		in.known = map[string]string{}
