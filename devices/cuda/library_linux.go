@@ -1,0 +1,57 @@
+//go:build !nogpu && (amd64 || arm64)
+
+package cuda
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ebitengine/purego"
+
+	"aner-kernel/internal/backend"
+)
+
+const driverLibrary = "libcuda.so.1"
+
+func openLibrary(path string) (uintptr, error) {
+	return purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
+}
+
+func findSymbol(library uintptr, name string) (uintptr, error) { return purego.Dlsym(library, name) }
+
+// isMissing tells a library that is not there from one that is broken or lacks a library of its own.
+// The loader's message is all that it gives, and starts with the file that it could not open.
+func isMissing(err error, path string) bool {
+	return strings.HasPrefix(err.Error(), path+": cannot open shared object file: No such file")
+}
+
+func openDriverLibrary() (uintptr, error) {
+	library, err := openLibrary(driverLibrary)
+	switch {
+	case err == nil:
+		return library, nil
+	case isMissing(err, driverLibrary):
+		return 0, backend.AbsentError(fmt.Sprintf("no NVIDIA driver is installed (%v)", err))
+	default:
+		return 0, fmt.Errorf("the NVIDIA driver could not be loaded: %w", err)
+	}
+}
+
+// blasLibraries lists where cuBLAS may be. Version 12 comes first, because it serves every GPU and driver that we do.
+func blasLibraries() []string {
+	folders := []string{""} // the loader's own path
+	for _, setting := range [][2]string{{"CUDA_HOME", "lib64"}, {"CUDA_PATH", "lib64"}, {"CONDA_PREFIX", "lib"}} {
+		if root := os.Getenv(setting[0]); filepath.IsAbs(root) {
+			folders = append(folders, filepath.Join(root, setting[1]))
+		}
+	}
+	var paths []string
+	for _, folder := range append(folders, "/usr/local/cuda/lib64") {
+		for _, name := range []string{"libcublas.so.12", "libcublas.so.13", "libcublas.so.11"} {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	return paths
+}

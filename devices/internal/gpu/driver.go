@@ -1,0 +1,109 @@
+// Package gpu is all that the CUDA and Metal back ends share: the kernel source, the choice of kernels and grids for
+// each operation, and a [backend.Backend] over the few calls of a [Driver].
+package gpu
+
+import (
+	"time"
+
+	"aner-kernel/internal/backend"
+)
+
+// A Driver is one GPU with one stream of work, which it runs in the order given.
+//
+// Its methods are called one at a time, between Enter and Leave, on a goroutine that is locked to its thread.
+// Errors wrap [backend.ErrOutOfMemory] or [backend.ErrLost] where those apply; after the latter no call follows but
+// Leave. No method keeps a pointer or slice that it is handed.
+type Driver interface {
+	// Enter readies the calling thread, which may differ from the last. If it succeeds, Leave follows.
+	Enter() error
+	Leave()
+
+	// Allocate returns a block of bytes > 0 with arbitrary contents.
+	Allocate(bytes int) (Memory, error)
+	// Release gives back a block that no unfinished work uses.
+	Release(Memory) error
+
+	// Upload copies src, which is not empty, to the device. Work queued before it must not see the new contents.
+	Upload(dst Address, src []byte) error
+	// Download waits for the queued work, and fills dst, which is not empty.
+	Download(dst []byte, src Address) error
+
+	// Launch queues a kernel.
+	Launch(*Launch) error
+	// Multiply queues a product in the vendor's library. It is not called if [Config.LibraryError] is set.
+	Multiply(*Product) error
+
+	// Pace starts the work queued so far, and waits for the work that was queued before the previous Pace.
+	Pace() error
+	// Wait starts the work queued so far, and waits for all of it.
+	Wait() error
+
+	// Measure calls work, which calls other methods, waits for what it queued, and returns the time that took on the
+	// device's clock.
+	Measure(work func() error) (time.Duration, error)
+}
+
+// Memory is a driver's handle on a block: a device pointer, or a buffer object.
+type Memory uint64
+
+// An Address is a place in device memory.
+type Address struct {
+	Memory Memory
+	Offset int // in bytes, and a multiple of the element's size
+}
+
+// LaunchBuffers is the number of buffers that every kernel takes: four inputs, three outputs and the status word.
+const LaunchBuffers = 8
+
+// A Launch runs a kernel on a one-dimensional grid of blocks of [BlockSize] threads.
+type Launch struct {
+	Kernel  Kernel
+	Blocks  int                    // from 1 to 2^31 - 1
+	Buffers [LaunchBuffers]Address // the first arguments; all are valid, even those that the kernel ignores
+	Params  []byte                 // the last argument: a struct, passed by value, of at most MaxParams bytes
+}
+
+// MaxParams bounds the length of [Launch.Params].
+const MaxParams = 128
+
+// A Product is Out = A·B, where A is Rows × Depth and B is Depth × Cols.
+type Product struct {
+	DType             backend.DType
+	Rows, Cols, Depth int
+	A, B, Out         Matrix
+	Accumulate        bool // add to Out, which otherwise holds anything, NaNs included
+}
+
+// A Matrix is a row-major window on a block. Its last row may end where the block does, short of a whole stride.
+type Matrix struct {
+	Address
+	Stride     int  // elements from one stored row to the next; at least a stored row's length
+	Transposed bool // what is stored is the transpose of the factor
+}
+
+// Config describes a driver's device.
+type Config struct {
+	Name    string // the hardware
+	API     string // "CUDA" or "Metal"
+	Library string // the vendor's library of products
+
+	// LibraryError says why the library cannot be used, and is nil if it can.
+	LibraryError error
+
+	// TotalBytes is the device's memory, a quarter of which may lie idle in the pool.
+	TotalBytes int64
+
+	// Cores counts the multiprocessors, or estimates them. Our own product makes enough blocks to occupy them.
+	Cores int
+
+	// Float32Rate and Float64Rate estimate multiply-adds a second, to size the pieces of large products and the
+	// length of the queue. Float64Rate is 0 on a device without Float64.
+	Float32Rate, Float64Rate float64
+}
+
+func (c *Config) rate(dtype backend.DType) float64 {
+	if dtype == backend.Float64 {
+		return c.Float64Rate
+	}
+	return c.Float32Rate
+}

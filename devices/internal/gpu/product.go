@@ -1,0 +1,139 @@
+package gpu
+
+import "aner-kernel/internal/backend"
+
+// The parameter structs of kernels/product.h.
+type (
+	productParams struct {
+		serial, rows, cols, depth                                        uint32
+		aRowStride, aDepthStride, bColStride, bDepthStride, outRowStride uint32
+		parts, partDepth, accumulate                                     uint32
+	}
+	finishParams struct{ serial, count, cols, hasBias, code, hasOperand uint32 }
+)
+
+const (
+	smallTile, largeTile = 64, 128
+	leastPartDepth       = 256 // sharing a shorter inner dimension among blocks costs more than it saves
+	blocksPerCore        = 2
+
+	// workspaceBytes holds the partial results of any fold, and of a shared product of 256 small tiles.
+	workspaceBytes = 256 * smallTile * smallTile * 8
+)
+
+func productOf(op *backend.Op) Product {
+	a, b := &op.In[0], &op.In[1]
+	return Product{
+		DType: op.DType, Rows: a.Rows, Cols: b.Cols, Depth: a.Cols,
+		A: matrixOf(a, op.DType), B: matrixOf(b, op.DType), Out: matrixOf(&op.Out[0], op.DType),
+	}
+}
+
+func matrixOf(operand *backend.Operand, dtype backend.DType) Matrix {
+	if operand.IsDense() {
+		return Matrix{Address: addressOf(operand, dtype), Stride: operand.Cols}
+	}
+	return Matrix{Address: addressOf(operand, dtype), Stride: operand.Rows, Transposed: true}
+}
+
+// strides returns the elements from one row of the factor to the next, and from one column to the next.
+func (m Matrix) strides() (row, col int) {
+	if m.Transposed {
+		return 1, m.Stride
+	}
+	return m.Stride, 1
+}
+
+// from returns the window that starts at an element of the factor.
+func (m Matrix) from(row, col int, dtype backend.DType) Matrix {
+	rowStride, colStride := m.strides()
+	m.Offset += (row*rowStride + col*colStride) * dtype.Size()
+	return m
+}
+
+// work estimates the cost in multiply-adds. A thin product takes as long as one that fills its tiles.
+func (p *Product) work() float64 {
+	return float64(max(p.Rows, smallTile)) * float64(max(p.Cols, smallTile)) * float64(p.Depth)
+}
+
+// halves cuts the longest dimension at the edge of a tile, unless one tile holds it.
+func (p *Product) halves() (first, second Product, ok bool) {
+	longest := max(p.Rows, p.Cols, p.Depth)
+	if longest <= largeTile {
+		return first, second, false
+	}
+	cut := ceilDiv(longest/2, largeTile) * largeTile
+	first, second = *p, *p
+	switch longest {
+	case p.Rows:
+		first.Rows, second.Rows = cut, longest-cut
+		second.A, second.Out = p.A.from(cut, 0, p.DType), p.Out.from(cut, 0, p.DType)
+	case p.Cols:
+		first.Cols, second.Cols = cut, longest-cut
+		second.B, second.Out = p.B.from(0, cut, p.DType), p.Out.from(0, cut, p.DType)
+	default:
+		first.Depth, second.Depth = cut, longest-cut
+		second.A, second.B = p.A.from(0, cut, p.DType), p.B.from(cut, 0, p.DType)
+		second.Accumulate = true
+	}
+	return first, second, true
+}
+
+// tiling is how our own kernel covers a product.
+type tiling struct {
+	body                    body
+	tiles, parts, partDepth int
+}
+
+// tile prefers large tiles, which read less, if they are enough to occupy the cores. If even small ones are not, it
+// shares the inner dimension among blocks too.
+func (p *Product) tile(cores int) tiling {
+	wanted := blocksPerCore * cores
+	large := ceilDiv(p.Rows, largeTile) * ceilDiv(p.Cols, largeTile)
+	if large >= wanted && min(p.Rows, p.Cols) > smallTile {
+		return tiling{body: product128Body, tiles: large, parts: 1, partDepth: p.Depth}
+	}
+	small := ceilDiv(p.Rows, smallTile) * ceilDiv(p.Cols, smallTile)
+	room := workspaceBytes / (p.Rows * p.Cols * p.DType.Size())
+	parts := max(1, min(wanted/small, p.Depth/leastPartDepth, room))
+	partDepth := ceilDiv(p.Depth, parts)
+	return tiling{body: product64Body, tiles: small, parts: ceilDiv(p.Depth, partDepth), partDepth: partDepth}
+}
+
+// multiply launches our own kernel for a piece of op.
+func (l *launcher) multiply(op *backend.Op, p *Product) error {
+	plan := p.tile(l.cores)
+	aRow, aDepth := p.A.strides()
+	bDepth, bCol := p.B.strides()
+	params := productParams{
+		serial: op.Serial, rows: uint32(p.Rows), cols: uint32(p.Cols), depth: uint32(p.Depth),
+		aRowStride: uint32(aRow), aDepthStride: uint32(aDepth), bColStride: uint32(bCol), bDepthStride: uint32(bDepth),
+		outRowStride: uint32(p.Out.Stride), parts: uint32(plan.parts), partDepth: uint32(plan.partDepth),
+		accumulate: flag(p.Accumulate),
+	}
+	l.bind(op)
+	buffers := &l.launch.Buffers
+	buffers[0], buffers[1], buffers[firstOutputSlot] = p.A.Address, p.B.Address, p.Out.Address
+	if plan.parts == 1 {
+		return start(l, plan.body.in(p.DType), plan.tiles, params)
+	}
+
+	partial := params
+	partial.outRowStride, partial.accumulate = params.cols, 0
+	buffers[firstOutputSlot] = l.workspace
+	if err := start(l, plan.body.in(p.DType), plan.tiles*plan.parts, partial); err != nil {
+		return err
+	}
+	buffers[0], buffers[firstOutputSlot] = l.workspace, p.Out.Address
+	return start(l, addPartsBody.in(p.DType), blocksFor(p.Rows*p.Cols), params)
+}
+
+// finish launches the pass that checks op's product, and applies its bias and epilogue.
+func (l *launcher) finish(op *backend.Op) error {
+	out := &op.Out[0]
+	l.bind(op)
+	return start(l, finishBody.in(op.DType), blocksFor(out.Len()), finishParams{
+		serial: op.Serial, count: uint32(out.Len()), cols: uint32(out.Cols), hasBias: flag(op.In[2].Present()),
+		code: uint32(op.Then), hasOperand: flag(op.Then != backend.None && op.Then.Arity() == 2),
+	})
+}

@@ -1,0 +1,171 @@
+package gpu
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"runtime"
+	"time"
+
+	"aner-kernel/internal/backend"
+)
+
+// An interrupt cannot stop work that the device already holds, so it is never given much. Each step has an estimated
+// duration; once a batch of steps is batchSeconds long, the host waits for the batch before it.
+const (
+	batchSeconds  = 4e-3
+	pieceSeconds  = 8e-3 // a longer product is cut into pieces
+	launchSeconds = 5e-6
+	elementWork   = 200 // moving an element through memory takes about as long as this many Float32 multiply-adds
+)
+
+const statusBytes = 4
+
+type queue struct {
+	device   *device
+	launcher launcher
+	piece    Product // here, so that handing it to the driver allocates nothing
+	status   [statusBytes]byte
+	unsynced bool // an operation has run since the status word was read
+
+	record  func(label string, elapsed time.Duration)
+	elapsed time.Duration // of the steps since record was last called
+}
+
+func (d *device) NewQueue(backend.QueueOptions) (backend.Queue, error) {
+	status, err := d.takeStatusWord()
+	if err != nil {
+		return nil, err
+	}
+	q := &queue{device: d}
+	q.launcher = launcher{driver: d.driver, cores: d.config.Cores, status: status, workspace: d.workspace}
+	runtime.AddCleanup(q, d.returnStatusWord, status)
+	if err := d.do(q.clearStatus); err != nil {
+		return nil, err
+	}
+	return q, nil
+}
+
+func (q *queue) clearStatus() error {
+	clear(q.status[:])
+	return q.device.driver.Upload(q.launcher.status, q.status[:])
+}
+
+func (q *queue) Run(ctx context.Context, op *backend.Op) error {
+	config := &q.device.config
+	if config.Float64Rate == 0 && (op.DType == backend.Float64 || op.Code == backend.Convert) {
+		return fmt.Errorf("%s has no Float64", config.API)
+	}
+	q.unsynced = true
+	defer q.report(op.Label)
+
+	launch, elements := (*launcher).run, max(op.In[0].Len(), op.Out[0].Len())
+	if op.Code == backend.MatMul {
+		if err := q.multiply(ctx, op, productOf(op)); err != nil {
+			return err
+		}
+		launch, elements = (*launcher).finish, op.Out[0].Len()
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	seconds := float64(elements*op.DType.Size()/4) * elementWork / config.Float32Rate
+	err := q.step(seconds, func() error { return launch(&q.launcher, op) })
+	runtime.KeepAlive(op) // its blocks must not be reclaimed before the work is queued
+	return err
+}
+
+// multiply queues a product in pieces, between which it can be interrupted and other queues can work.
+func (q *queue) multiply(ctx context.Context, op *backend.Op, product Product) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	d := q.device
+	seconds := product.work() / d.config.rate(op.DType)
+	if seconds > pieceSeconds {
+		if first, second, ok := product.halves(); ok {
+			if err := q.multiply(ctx, op, first); err != nil {
+				return err
+			}
+			return q.multiply(ctx, op, second)
+		}
+	}
+	q.piece = product
+	return q.step(seconds, func() error {
+		if d.config.LibraryError == nil {
+			return d.driver.Multiply(&q.piece)
+		}
+		return q.launcher.multiply(op, &q.piece)
+	})
+}
+
+// step calls work inside the driver, and times it or paces it.
+func (q *queue) step(seconds float64, work func() error) error {
+	d := q.device
+	return d.do(func() error {
+		if q.record != nil {
+			elapsed, err := d.driver.Measure(work)
+			q.elapsed += elapsed
+			return err
+		}
+		if err := work(); err != nil {
+			return err
+		}
+		if d.batch += launchSeconds + seconds; d.batch < batchSeconds {
+			return nil
+		}
+		d.batch = 0
+		return d.driver.Pace()
+	})
+}
+
+func (q *queue) report(label string) {
+	if q.record != nil {
+		q.record(label, q.elapsed)
+		q.elapsed = 0
+	}
+}
+
+func (q *queue) Upload(dst backend.Buffer, offset int, src []byte) error {
+	if len(src) == 0 {
+		return nil
+	}
+	defer q.report("upload")
+	defer runtime.KeepAlive(dst)
+	return q.step(0, func() error { return q.device.driver.Upload(Address{memoryOf(dst), offset}, src) })
+}
+
+func (q *queue) Download(dst []byte, src backend.Buffer, offset int) error {
+	if len(dst) == 0 {
+		return nil
+	}
+	defer q.report("download")
+	defer runtime.KeepAlive(src)
+	return q.step(0, func() error { return q.device.driver.Download(dst, Address{memoryOf(src), offset}) })
+}
+
+// Sync has nothing to wait for if this queue ran no operation, since transfers return when the caller may go on.
+// A session can so keep working on the CPU after it has been told of a lost device.
+func (q *queue) Sync() error {
+	if !q.unsynced {
+		return nil
+	}
+	q.unsynced = false
+	d := q.device
+	return d.do(func() error {
+		d.batch = 0
+		if err := d.driver.Download(q.status[:], q.launcher.status); err != nil {
+			return err
+		}
+		serial := binary.LittleEndian.Uint32(q.status[:])
+		if serial == 0 {
+			return nil
+		}
+		if err := q.clearStatus(); err != nil {
+			return err
+		}
+		return &backend.NotFiniteError{Serial: serial}
+	})
+}
+
+func (q *queue) Time(record func(label string, elapsed time.Duration)) { q.record = record }

@@ -1,0 +1,79 @@
+# Builds the stand-in GPU libraries into build/standins/, and checks the embedded PTX. It needs g++ 11 or later, and
+# micromamba, mamba or conda to fetch NVIDIA's headers and tools into build/cuda/, which is worth caching.
+
+ROOT := $(abspath ../..)
+OUT ?= $(ROOT)/build/standins
+OBJECTS ?= $(OUT)/objects
+KERNELS ?= $(ROOT)/devices/internal/gpu/kernels
+KERNEL_FILES := $(wildcard $(KERNELS)/*.h)
+
+CXXFLAGS := -std=c++20 -O2 -fPIC -fvisibility=hidden -ffp-contract=off -Wall -Wextra -Werror
+LDFLAGS := -shared -Wl,--no-undefined -Wl,-Bsymbolic
+
+# For the file that compiles the kernel source: runtime/grid.h says why.
+KERNEL_FLAGS := -fsanitize=thread --param tsan-instrument-func-entry-exit=0 -fno-math-errno -Wno-unknown-pragmas \
+	-Wno-deprecated-enum-enum-conversion -I$(KERNELS)
+RUNTIME := runtime/grid.cc runtime/switch.S
+RUNTIME_HEADERS := $(wildcard runtime/*.h)
+
+.DELETE_ON_ERROR:
+.PHONY: all cuda tools ptx check-ptx
+all: cuda
+
+# NVIDIA's files. A folder is named for its version, and only its stamp is a prerequisite, so a restored cache is used.
+# NVRTC 12.0 writes PTX that drivers since 525.60 accept; the tools of CUDA 13 refuse Pascal and Volta.
+SDK := $(ROOT)/build/cuda/sdk-12.4
+NVRTC := $(ROOT)/build/cuda/nvrtc-12.0.76
+CUDA_INCLUDE := -isystem $(SDK)/targets/x86_64-linux/include
+
+tools: $(SDK)/fetched $(NVRTC)/fetched
+
+$(SDK)/fetched:
+	./fetch-cuda.sh $(SDK) cuda-nvcc-tools=12.4 cuda-cudart-dev_linux-64=12.4 libcublas-dev=12.4.5.8 \
+		cuda-crt-dev_linux-64=12.4 cuda-cccl_linux-64=12.4 cuda-driver-dev_linux-64=12.4
+	touch $@
+
+$(NVRTC)/fetched: | $(SDK)/fetched
+	./fetch-cuda.sh $(NVRTC) cuda-nvrtc=12.0.76
+	touch $@
+
+# The stand-ins for the driver and cuBLAS.
+cuda: $(OUT)/libcuda.so.1 $(OUT)/libcublas.so.12
+
+DRIVER_OBJECTS := $(addprefix $(OBJECTS)/,cuda/device.o cuda/memory.o cuda/launch.o runtime/grid.o)
+
+$(OBJECTS)/%.o: %.cc $(wildcard cuda/*.h) $(RUNTIME_HEADERS) | $(SDK)/fetched
+	@mkdir -p $(@D)
+	$(CXX) $(CXXFLAGS) $(CUDA_INCLUDE) -c $< -o $@
+
+$(OUT)/cuda-kernels.o: cuda/entries.cc cuda/entries.h $(RUNTIME_HEADERS) $(KERNEL_FILES)
+	@mkdir -p $(@D)
+	$(CXX) $(CXXFLAGS) $(KERNEL_FLAGS) -c $< -o $@
+
+$(OUT)/libcuda.so.1: $(DRIVER_OBJECTS) $(OUT)/cuda-kernels.o runtime/switch.S
+	$(CXX) $(LDFLAGS) -Wl,-soname,$(@F) $^ -o $@
+
+$(OBJECTS)/cuda/cublas.o: CXXFLAGS += -O3
+$(OUT)/libcublas.so.12: $(OBJECTS)/cuda/cublas.o $(OUT)/libcuda.so.1
+	$(CXX) $(LDFLAGS) -Wl,-soname,$(@F) $^ -o $@
+
+# The embedded PTX: `ptx` rewrites it, and `check-ptx` shows that it is current and assembles without spills.
+PTX := $(ROOT)/devices/cuda/kernels.ptx
+FRESH_PTX := $(OBJECTS)/kernels.ptx
+ARCHITECTURES := sm_61 sm_70 sm_90
+
+$(FRESH_PTX): $(KERNEL_FILES) $(ROOT)/devices/cuda/internal/genptx/main.go | $(NVRTC)/fetched
+	@mkdir -p $(@D)
+	cd $(ROOT) && LD_LIBRARY_PATH=$(NVRTC)/lib go run ./devices/cuda/internal/genptx libnvrtc.so.12 > $@
+
+ptx: $(FRESH_PTX)
+	cp $< $(PTX)
+
+$(OBJECTS)/kernels.%.cubin: $(PTX) | $(SDK)/fetched
+	@mkdir -p $(@D)
+	$(SDK)/bin/ptxas --gpu-name $* --warn-on-spills --warning-as-error $< -o $@
+
+check-ptx: $(FRESH_PTX) $(ARCHITECTURES:%=$(OBJECTS)/kernels.%.cubin)
+	@cmp $(FRESH_PTX) $(PTX) || { echo "kernels.ptx is stale: run make -C tests/standins ptx" >&2; exit 1; }
+
+-include metal/metal.mk
