@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
+	"sort"
 )
 
 // A Chart draws series on one pair of axes. Points that are not finite, or not positive on a logarithmic axis, are
@@ -35,6 +37,25 @@ const (
 	Bars
 )
 
+// Histogram counts finite values, of which there must be some, in bins of equal width.
+func Histogram(values []float64, bins int) Series {
+	low, high := slices.Min(values), slices.Max(values)
+	if low == high {
+		room := max(0.5, math.Abs(low)*1e-9)
+		low, high = max(low-room, -math.MaxFloat64), min(high+room, math.MaxFloat64)
+	}
+	s := Series{Kind: Bars, X: make([]float64, bins+1), Y: make([]float64, bins)}
+	halfStep := (high/2 - low/2) / float64(bins) // halves, so that the widest range does not overflow
+	for i := range bins {
+		s.X[i] = 2 * (low/2 + float64(float64(i)*halfStep))
+	}
+	s.X[0], s.X[bins] = low, high
+	for _, value := range values {
+		s.Y[sort.Search(bins-1, func(i int) bool { return value < s.X[i+1] })]++
+	}
+	return s
+}
+
 // SVG gives the chart as an image that stands alone.
 func (c Chart) SVG() (string, error) { return execute("image", c) }
 
@@ -45,7 +66,29 @@ func (c Chart) lines() []string {
 	for _, series := range c.Series {
 		lines = append(lines, "  "+series.summary())
 	}
+	if hidden := c.hiddenNote(); hidden != "" {
+		lines = append(lines, "  "+hidden)
+	}
 	return lines
+}
+
+// hiddenNote says how many points the axes cannot show, or is empty if they show all.
+func (c Chart) hiddenNote() string {
+	hidden := 0
+	for _, series := range c.Series {
+		for i, y := range series.Y {
+			if emptyBin := series.Kind == Bars && y == 0; !emptyBin && !(drawable(series.x(i), c.LogX) && drawable(y, c.LogY)) {
+				hidden++
+			}
+		}
+	}
+	switch {
+	case hidden == 0:
+		return ""
+	case c.LogX || c.LogY:
+		return Count(hidden, "point") + " not shown: not finite and positive"
+	}
+	return Count(hidden, "point") + " not shown: not finite"
 }
 
 func (s Series) summary() string {

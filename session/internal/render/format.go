@@ -98,8 +98,8 @@ func Shorten(text string, limit int) string {
 	return text
 }
 
-// oneLine writes line breaks and tabs as their escapes.
-func oneLine(text string) string {
+// OneLine writes line breaks and tabs as their escapes.
+func OneLine(text string) string {
 	if !strings.ContainsAny(text, "\n\r\t") {
 		return text
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// maxPathPoints bounds the size of one series' drawing, so that a chart stays a small part of a notebook.
-const maxPathPoints = 12000
+// The series share a number of points, so that a chart stays a small part of a notebook.
+const maxChartPoints, leastSeriesPoints = 24000, 1000
 
 type point struct{ x, y float64 }
 
@@ -59,7 +59,7 @@ func (p *plot) distinctPoints(s Series) []point {
 				kept = append(kept, at)
 			}
 		}
-		if len(kept) <= maxPathPoints {
+		if len(kept) <= p.maxPoints {
 			return kept
 		}
 	}
@@ -100,8 +100,8 @@ func (p *plot) runs(s Series, shortest int) []run {
 		if ok {
 			runs[len(runs)-1].add(at)
 		}
-		if shortest == 1 && len(runs) > maxPathPoints {
-			return p.runs(s, 1+4*len(s.Y)/maxPathPoints)
+		if shortest == 1 && len(runs) > p.maxPoints {
+			return p.runs(s, 1+4*len(s.Y)/p.maxPoints)
 		}
 	}
 	return runs

@@ -27,7 +27,8 @@ type plot struct {
 	Marks         []mark
 	Labels        []label
 
-	x, y axis
+	x, y      axis
+	maxPoints int // in one series
 }
 
 type mark struct {
@@ -47,6 +48,7 @@ func (c Chart) plot() *plot {
 		Width:       cmp.Or(c.Width, defaultWidth),
 		Height:      cmp.Or(c.Height, defaultHeight),
 		Description: strings.Join(c.lines(), "\n"),
+		maxPoints:   max(leastSeriesPoints, maxChartPoints/max(1, len(c.Series))),
 	}
 	xs, ys := c.extent()
 	p.x, p.y = newAxis(xs, c.LogX, max(3, p.Width/90)), newAxis(ys, c.LogY, max(3, p.Height/60))
@@ -89,13 +91,17 @@ func (p *plot) placeAxes(c Chart) {
 	if c.XLabel != "" {
 		below += lineHeight
 	}
+	if note := c.hiddenNote(); note != "" {
+		p.Labels = append(p.Labels, label{Text: note, Anchor: "start", X: float64(left), Y: float64(p.Height - margin)})
+		below += lineHeight
+	}
 	p.x.start, p.x.end = float64(left), float64(p.Width-3*margin)
 	p.y.start, p.y.end = float64(p.Height-below), margin
 }
 
 // fit shortens a label to the width of the axes.
 func (p *plot) fit(text string) string {
-	return Shorten(oneLine(text), int(p.x.end-p.x.start)/characterWidth)
+	return Shorten(OneLine(text), int(p.x.end-p.x.start)/characterWidth)
 }
 
 // addLegend lists the labelled series in rows above the axes, where the legend hides no data.
@@ -105,7 +111,7 @@ func (p *plot) addLegend(all []Series) {
 		if series.Label == "" {
 			continue
 		}
-		text := Shorten(oneLine(series.Label), 40)
+		text := Shorten(OneLine(series.Label), 40)
 		width := float64(legendKeyWidth + Width(text)*characterWidth + 2*margin)
 		if x+width > p.x.end {
 			if rows++; rows > maxLegendRows {
@@ -157,10 +163,10 @@ func (p *plot) addTicks() {
 func (p *plot) addAxisLabels(c Chart) {
 	if c.XLabel != "" {
 		middle := (p.x.start + p.x.end) / 2
-		p.Labels = append(p.Labels, label{Text: p.fit(c.XLabel), Anchor: "middle", X: middle, Y: float64(p.Height - margin)})
+		p.Labels = append(p.Labels, label{Text: p.fit(c.XLabel), Anchor: "middle", X: middle, Y: p.y.start + 2*lineHeight})
 	}
 	if c.YLabel != "" {
-		text, middle := Shorten(oneLine(c.YLabel), p.Height/characterWidth), (p.y.start+p.y.end)/2
+		text, middle := Shorten(OneLine(c.YLabel), p.Height/characterWidth), (p.y.start+p.y.end)/2
 		p.Labels = append(p.Labels, label{Text: text, Anchor: "middle", X: margin + 6, Y: middle, Upright: true})
 	}
 }

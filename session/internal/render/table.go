@@ -27,6 +27,7 @@ type Column struct {
 	Name    string
 	Detail  string // a second, quieter line, such as the column's type
 	Numeric bool   // aligned to the right
+	Whole   bool   // its cells are never cut short
 }
 
 // Corners gives the indices to show of count rows or columns: all of them if there are at most limit, or else the
@@ -67,7 +68,9 @@ func (t Table) grid() grid {
 		cells := make([]cell, len(t.Columns))
 		for c, column := range t.Columns {
 			cells[c] = cell{Numeric: column.Numeric, Header: t.RowHeaders && c == 0}
-			if c < len(row) {
+			if c < len(row) && column.Whole {
+				cells[c].Text = OneLine(row[c])
+			} else if c < len(row) {
 				cells[c].Text = cellText(row[c])
 			}
 			if r < len(t.Shade) && c < len(t.Shade[r]) {
@@ -79,7 +82,7 @@ func (t Table) grid() grid {
 	return g
 }
 
-func cellText(text string) string { return Shorten(oneLine(text), maxCellWidth) }
+func cellText(text string) string { return Shorten(OneLine(text), maxCellWidth) }
 
 // textRows gives the head, the columns' details and the body as rows alike.
 func (g grid) textRows() [][]cell {

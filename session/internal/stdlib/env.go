@@ -2,26 +2,43 @@ package stdlib
 
 import (
 	"context"
-	"strings"
+	"iter"
+	"slices"
 
 	"aner-kernel/internal/report"
+	"aner-kernel/nn"
 	"aner-kernel/session/internal/lang/builtin"
 	"aner-kernel/session/internal/render"
 )
 
-// An Env is the state that builtins share. A session owns one, and each parallel task has one of its own.
+// An Env is the state that builtins share. A session owns one, and each parallel worker has one of its own.
 type Env struct {
+	Host
+	// NN holds the profile, and runs every tensor operation.
+	NN *nn.Context
 	// Console receives the output of the running cell.
 	Console Console
-	// Report gathers the warnings of the running cell.
-	Report *report.Report
-	// Dev is set in Dev mode.
+	// Dev is set in Dev mode. SetDev changes it.
 	Dev bool
 
+	report *report.Report // of the running cell; nil in a worker
+	// onWarning, if not nil, hears of each entry of the report as it first arises.
+	onWarning func(report.Warning)
+	// raised holds each code of level warning since the start or the last reset.
+	raised []string
 	// interrupted is the model that the latest fit left when it failed, or absent.
 	interrupted builtin.Value
-	// observations are what Dev mode adds to the running cell's report.
-	observations []Observation
+	watched     watched
+}
+
+// Host is what builtins ask of the session.
+type Host struct {
+	// Bindings gives the top-level names with their borrowed values.
+	Bindings iter.Seq2[string, builtin.Value]
+	// Help describes a name, or everything if the name is empty.
+	Help func(name string) (render.View, error)
+	// Locate says where a site lies.
+	Locate func(report.Site) report.Location
 }
 
 // A Console is where a cell meets its user.
@@ -33,73 +50,57 @@ type Console interface {
 	Input(ctx context.Context, prompt string) (string, error)
 }
 
-// An Observation is something that a builtin tells the user in Dev mode.
-type Observation struct {
-	Kind string         // such as "fit"
-	Site any            // the call that it speaks of
-	Data map[string]any // its keys in the report's JSON; numbers must be finite
-	View render.View
+// NewEnv returns the state of a new session. It supplies the options' Report itself.
+func NewEnv(host Host, options nn.Options) *Env {
+	e := &Env{Host: host}
+	e.report = &report.Report{Locate: host.Locate, OnFirst: e.noteWarning}
+	options.Report = e.report
+	e.NN = nn.NewContext(options)
+	return e
 }
 
-// maxObservations bounds what the builtins of one cell can add to its report.
-const maxObservations = 8
+func (e *Env) noteWarning(warning report.Warning) {
+	if code := string(warning.Code); warning.Level == report.LevelWarning && !slices.Contains(e.raised, code) {
+		e.raised = append(e.raised, code)
+	}
+	if e.onWarning != nil {
+		e.onWarning(warning)
+	}
+}
 
-func envOf(c *builtin.Call) *Env { return c.Env.(*Env) }
+// BeginCell directs output to a console. onWarning may be nil.
+func (e *Env) BeginCell(console Console, onWarning func(report.Warning)) {
+	e.Console, e.onWarning = console, onWarning
+}
+
+// EndCell gives the cell's warnings, and lets go of all that belongs to the cell.
+func (e *Env) EndCell() []report.Warning {
+	e.Console, e.onWarning = nil, nil
+	e.watched.clear()
+	e.NN.SetCancel(context.Background())
+	e.NN.SetSite(nil)
+	return e.withoutRebound(e.report.Take())
+}
+
+// Reset goes back to the starting profile, and forgets the warnings and the interrupted model.
+func (e *Env) Reset() {
+	e.NN.ResetProfile()
+	e.interrupted.Release()
+	e.raised, e.interrupted = nil, builtin.Value{}
+}
 
 // Print shows text as it is.
 func (e *Env) Print(text string) { e.Console.Print(text) }
 
+func envOf(c *builtin.Call) *Env { return c.Env.(*Env) }
+
+// nnContext gives the context in which a call's tensor operations run.
+func nnContext(c *builtin.Call) *nn.Context {
+	tensors := envOf(c).NN
+	tensors.SetCancel(c.Context)
+	tensors.SetSite(c.Site)
+	return tensors
+}
+
 // warn adds an entry to the cell's report, at the line of the call.
-func warn(c *builtin.Call, warning report.Warning) { envOf(c).Report.Add(c.Site, warning) }
-
-func (e *Env) observe(observation Observation) {
-	if e.Dev && len(e.observations) < maxObservations {
-		e.observations = append(e.observations, observation)
-	}
-}
-
-// Fork gives an Env for another goroutine, which keeps its printed text and its warnings until Join.
-// It only reads e, so workers may call it at the same time.
-func (e *Env) Fork() *Env {
-	return &Env{Console: &taskConsole{}, Report: &report.Report{Locate: e.Report.Locate}, interrupted: e.interrupted}
-}
-
-// Take removes what a forked Env has kept, so that it can serve the next task. It gives nil if there is nothing.
-func (e *Env) Take() *TaskOutput {
-	console := e.Console.(*taskConsole)
-	text, warnings := console.text.String(), e.Report.Take()
-	if text == "" && len(warnings) == 0 {
-		return nil
-	}
-	console.text.Reset()
-	return &TaskOutput{text, warnings}
-}
-
-// Join shows what a task left, which may be nil.
-func (e *Env) Join(output *TaskOutput) {
-	if output == nil {
-		return
-	}
-	e.Print(output.text)
-	for _, warning := range output.warnings {
-		e.Report.Merge(warning)
-	}
-}
-
-// TaskOutput is the printed text and the warnings of a parallel task.
-type TaskOutput struct {
-	text     string
-	warnings []report.Warning
-}
-
-// A taskConsole keeps printed text. It drops progress; the builtins that display or ask are refused in a task.
-type taskConsole struct {
-	Console
-	text strings.Builder
-}
-
-func (t *taskConsole) Print(text string) { t.text.WriteString(text) }
-
-func (*taskConsole) Live() func(render.View, bool) error {
-	return func(render.View, bool) error { return nil }
-}
+func warn(c *builtin.Call, warning report.Warning) { nnContext(c).Warn(warning) }

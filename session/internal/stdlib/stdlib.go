@@ -12,9 +12,12 @@ var Library = sync.OnceValues(func() (*builtin.Library, error) { return builtin.
 
 func modules() []builtin.Module {
 	return append(coreModules(),
+		notebookModule(),
+		nnModule(),
 		networkModule(),
 		datasetModule(),
 		mlModule(),
+		chartModule(),
 		dataModule(),
 		randomModule(),
 		parallelModule(),

@@ -1,9 +1,16 @@
 package stdlib
 
 import (
+	"strings"
+
+	"aner-kernel/internal/memory"
+	"aner-kernel/nn"
 	"aner-kernel/session/internal/lang/builtin"
 	"aner-kernel/session/internal/render"
 )
+
+// The bytes of a value's text that a cell's result and a summary show.
+const maxShownText, maxSummaryText = 20_000, 60
 
 // views holds how each host type shows. It is complete once the package's variables are initialised.
 var views = map[*builtin.Type]func(*builtin.Call, builtin.Value) (render.View, error){}
@@ -19,10 +26,41 @@ func shownType[T any](name, help string, view func(*builtin.Call, T) (render.Vie
 	return t
 }
 
-// View gives how a value shows, or nil if it has only its text.
+// View gives how a value shows. One that has only its text is cut short if that is very long.
 func View(c *builtin.Call, v builtin.Value) (render.View, error) {
 	if view := views[v.Type()]; view != nil {
 		return view(c, v)
 	}
-	return nil, nil
+	text, err := c.Preview(v, maxShownText)
+	return render.View{render.Code(text)}, err
+}
+
+// A Summary says in a few words what a value is. Fields that do not apply to it are empty.
+type Summary struct {
+	Shape, DType, Device, Bytes string
+	Value                       string
+}
+
+// Summarise describes a value without reading a tensor's elements.
+func Summarise(c *builtin.Call, v builtin.Value) Summary {
+	at, _ := placementOf(v)
+	s := Summary{DType: at.Precision, Device: at.Device}
+	if sized, ok := v.Object().(interface{ Bytes() int }); ok {
+		s.Bytes = memory.Format(int64(sized.Bytes()))
+	}
+	switch object := v.Object().(type) {
+	case *nn.Tensor:
+		if s.Shape = render.Shape(object.Rows(), object.Cols()); object.IsParameter() {
+			s.Value = "parameter"
+		}
+		return s
+	case interface{ Len() int }:
+		s.Shape = render.Count(object.Len(), "item")
+	case string:
+		s.Bytes = memory.Format(int64(len(object)))
+	}
+	if text, err := c.Preview(v, maxSummaryText); err == nil {
+		s.Value, _, _ = strings.Cut(text, "\n")
+	}
+	return s
 }

@@ -1,0 +1,58 @@
+package stdlib
+
+import (
+	"slices"
+	"strings"
+
+	"aner-kernel/internal/report"
+	"aner-kernel/session/internal/render"
+)
+
+// TaskOutput is the printed text and the warnings of a parallel task.
+type TaskOutput struct {
+	text     string
+	warnings []report.Warning
+}
+
+// Fork gives an Env for another goroutine, which keeps its printed text and its warnings until Take.
+// It only reads e, so workers may call it at the same time.
+func (e *Env) Fork() *Env {
+	return &Env{
+		Host: e.Host, NN: e.NN.Fork(), Console: &taskConsole{},
+		raised: slices.Clone(e.raised), interrupted: e.interrupted,
+	}
+}
+
+// Take removes what a forked Env has kept, so that it can serve the next task. It gives nil if there is nothing.
+func (e *Env) Take() *TaskOutput {
+	console := e.Console.(*taskConsole)
+	text, warnings := console.text.String(), e.NN.TakeWarnings()
+	if text == "" && len(warnings) == 0 {
+		return nil
+	}
+	console.text.Reset()
+	return &TaskOutput{text, warnings}
+}
+
+// Join shows what a task left, which may be nil.
+func (e *Env) Join(output *TaskOutput) {
+	if output == nil {
+		return
+	}
+	e.Print(output.text)
+	for _, warning := range output.warnings {
+		e.report.Merge(warning)
+	}
+}
+
+// A taskConsole keeps printed text. It drops progress; the builtins that display or ask are refused in a task.
+type taskConsole struct {
+	Console
+	text strings.Builder
+}
+
+func (t *taskConsole) Print(text string) { t.text.WriteString(text) }
+
+func (*taskConsole) Live() func(render.View, bool) error {
+	return func(render.View, bool) error { return nil }
+}
