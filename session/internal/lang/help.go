@@ -1,0 +1,100 @@
+package lang
+
+import (
+	"slices"
+	"strings"
+
+	"aner-kernel/session/internal/lang/builtin"
+	"aner-kernel/session/internal/lang/source"
+	"aner-kernel/session/internal/lang/types"
+)
+
+// Help describes a name such as "print", "nn", "nn.matmul", "Tensor", "Tensor.rows", "x" or "x.rows".
+func (m *Machine) Help(name string) (Description, bool) {
+	name = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(name), "aner."), "()")
+	owner, member, dotted := strings.Cut(name, ".")
+	t := m.library.Type(owner)
+	if m.globals.Scope().Variables[owner] != nil {
+		t = nil
+	}
+	if t != nil && dotted && m.library.Methods(t).Lookup(member) != nil {
+		return describeFunction(m.library.Methods(t).Lookup(member)), true
+	}
+	word := wordAt(name, len(name))
+	found := m.probe(name, source.Span{Start: word.Start, End: word.Start}, "")
+	if i := slices.IndexFunc(found.Candidates, named(name[word.Start:])); i >= 0 {
+		return m.describe(found.Candidates[i]), true
+	}
+	if t != nil && !dotted {
+		return m.describeType(t), true
+	}
+	return Description{}, false
+}
+
+func (m *Machine) describe(candidate types.Candidate) Description {
+	switch {
+	case candidate.Signatures != nil:
+		description := describeFunction(candidate.Signatures)
+		if t := m.library.Type(description.Name); t != nil && candidate.Variable == nil {
+			description.Help += "\n\n" + m.describeType(t).Help
+		}
+		return description
+	case candidate.Variable != nil:
+		return m.describeVariable(candidate.Variable)
+	case candidate.Module != nil:
+		module := candidate.Module
+		return Description{
+			Name: module.Name, Signatures: []string{"import aner." + module.Name},
+			Help: module.Help + listing("Members", module),
+		}
+	}
+	return m.describeType(candidate.Type)
+}
+
+func describeFunction(signatures []*builtin.Signature) Description {
+	description := Description{Name: signatures[0].QualifiedName()}
+	var helps, examples []string
+	for _, signature := range signatures {
+		description.Signatures = append(description.Signatures, signature.Text)
+		if signature.Record != nil && signature.Overload == 0 {
+			helps, examples = append(helps, signature.Record.Help), append(examples, signature.Record.Example)
+		}
+	}
+	if record := signatures[0].Record; helps == nil && record != nil {
+		helps, examples = []string{record.Help}, []string{record.Example}
+	}
+	description.Help, description.Example = strings.Join(helps, "\n"), strings.Join(examples, "\n")
+	return description
+}
+
+func (m *Machine) describeVariable(v *types.Variable) Description {
+	line := "let " + v.Name
+	if v.Mutable {
+		line = "var " + v.Name
+	}
+	if v.Type != nil {
+		line += ": " + v.Type.Name
+	}
+	description := Description{Name: v.Name, Signatures: []string{line}}
+	// A cell that is looked at again after it ran declares its variables anew.
+	if bound := m.globals.Scope().Variables[v.Name]; v.Global && bound != nil && bound.Type == v.Type {
+		binding := m.binding(bound)
+		description.Binding = &binding
+	}
+	return description
+}
+
+func (m *Machine) describeType(t *builtin.Type) Description {
+	return Description{
+		Name: t.Name, Signatures: []string{"type " + t.Name},
+		Help: t.Help + listing("Static methods", m.library.Statics(t)) + listing("Methods", m.library.Methods(t)),
+	}
+}
+
+func listing(title string, space *builtin.Namespace) string {
+	names := space.Names()
+	if len(names) == 0 {
+		return ""
+	}
+	return "\n\n" + title + ": " + strings.Join(names, ", ") + "."
+}

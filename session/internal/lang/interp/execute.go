@@ -1,0 +1,194 @@
+package interp
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"aner-kernel/session/internal/lang/builtin"
+	"aner-kernel/session/internal/lang/source"
+)
+
+// execute runs until the frame at the floor returns, doing the instructions that sprint leaves.
+func (t *thread) execute() (builtin.Value, error) {
+	for {
+		in := t.sprint()
+		f := &t.frames[t.depth]
+		var err error
+		switch in.op {
+		case opBuiltin:
+			err = t.callBuiltin(f, in)
+		case opCall, opCallRef:
+			err = t.call(f, in)
+		case opReturn, opReturnRef:
+			result := t.result(f, in)
+			if t.depth == t.floor {
+				return result, nil
+			}
+			returns := f.fn.returns
+			t.pop()
+			caller := &t.frames[t.depth]
+			t.store(caller.fn.code[caller.pc-1].a, returns, result)
+		default:
+			err = t.operate(f, in)
+		}
+		if err != nil {
+			return builtin.Value{}, t.locate(err)
+		}
+	}
+}
+
+func (t *thread) result(f *frame, in *instruction) builtin.Value {
+	if in.op == opReturn {
+		return builtin.Scalar(f.fn.returns, uint64(t.words[f.words+int(in.a)]))
+	}
+	return t.refs[f.refs+int(in.a)].Retain()
+}
+
+// store puts an owned value in the running frame's word or ref, as its static type decides.
+func (t *thread) store(register int32, typ *builtin.Type, v builtin.Value) {
+	if f := &t.frames[t.depth]; typ.IsScalar() {
+		t.words[f.words+int(register)] = v.Int()
+	} else {
+		set(&t.refs[f.refs+int(register)], v)
+	}
+}
+
+func (t *thread) operate(f *frame, in *instruction) error {
+	words, refs := t.words[f.words:], t.refs[f.refs:]
+	switch in.op {
+	case opStep:
+		return t.step()
+	case opFloatRemainder:
+		words[in.a] = word(math.Mod(float(words[in.b]), float(words[in.c])))
+	case opConstRef:
+		set(&refs[in.a], f.fn.constants[in.k])
+	case opCopyRef:
+		set(&refs[in.a], refs[in.b].Retain())
+	case opDrop:
+		drop(refs[in.a:in.b])
+	case opBox:
+		set(&refs[in.a], builtin.Scalar(f.fn.types[in.k], uint64(words[in.b])))
+	case opCast:
+		return t.cast(in.a, refs[in.b], f.fn.types[in.k])
+	case opLoad, opLoadRef, opStore, opStoreRef:
+		return t.accessGlobal(f, in)
+	case opConcat:
+		return t.concat(&refs[in.a], refs[in.b], refs[in.c])
+	case opCompare:
+		words[in.a] = int64(strings.Compare(refs[in.b].Str(), refs[in.c].Str()))
+		return t.ctx.Err()
+	case opItem:
+		if items, i := refs[in.b].List().Items(), words[in.k]; i < int64(len(items)) {
+			set(&refs[in.a], items[i].Retain())
+			words[in.k]++
+		} else {
+			f.pc = int(in.c)
+		}
+	default:
+		return arithmeticError(in, words)
+	}
+	return nil
+}
+
+func (t *thread) cast(register int32, v builtin.Value, to *builtin.Type) error {
+	switch {
+	case v.Type() == to || to == builtin.AnyType:
+		t.store(register, to, v.Retain())
+	case v.Type() == builtin.IntType && to == builtin.FloatType:
+		t.store(register, to, builtin.Float(float64(v.Int())))
+	default:
+		return castError(v, to)
+	}
+	return nil
+}
+
+func (t *thread) concat(target *builtin.Value, x, y builtin.Value) error {
+	if err := t.machine.reserve(len(x.Str()) + len(y.Str())); err != nil {
+		return err
+	}
+	if err := t.ctx.Err(); err != nil {
+		return err
+	}
+	set(target, builtin.Concat(x, y))
+	return nil
+}
+
+// accessGlobal reads or writes a global ref, or says why sprint could not do so for a word.
+func (t *thread) accessGlobal(f *frame, in *instruction) error {
+	use := &f.fn.globals[in.k]
+	g := use.global
+	switch {
+	case g.typ != use.typ:
+		return use.mismatch(f.fn)
+	case in.op == opLoadRef:
+		set(&t.refs[f.refs+int(in.a)], g.ref.Retain())
+	case t.mayAssign(use):
+		g.replace(t.refs[f.refs+int(in.a)].Retain()).Release()
+		g.changedIn = t.machine.runs
+	case t.parent != nil:
+		return fmt.Errorf("a parallel task cannot assign the global %s; return what it computes instead", g.name)
+	default:
+		return fmt.Errorf("%s assigns %s, which is no longer a var; declare it with var again, or re-run the cell "+
+			"that declares %[1]s", f.fn.name, g.name)
+	}
+	return nil
+}
+
+func (t *thread) call(f *frame, in *instruction) error {
+	var callee *function
+	if in.op == opCallRef {
+		callee = t.refs[f.refs+int(in.k)].Object().(*function)
+	} else if use := &f.fn.globals[in.k]; use.global.typ == use.typ {
+		callee = use.global.function
+	} else {
+		return use.mismatch(f.fn)
+	}
+	if err := t.step(); err != nil {
+		return err
+	}
+	return t.push(callee, f.words+int(in.b), f.refs+int(in.c))
+}
+
+func (t *thread) callBuiltin(f *frame, in *instruction) error {
+	site := f.fn.builtins[in.k]
+	if err := t.ctx.Err(); err != nil {
+		return err
+	}
+	if t.parent != nil && site.signature.Record.Serial {
+		return fmt.Errorf("%s cannot be used inside a parallel task; call it before or after the tasks",
+			site.signature.QualifiedName())
+	}
+	call := t.prepareCall(f, site)
+	t.nesting++
+	result, err := site.signature.Record.Run(call)
+	t.nesting--
+	clear(call.Args)
+	if err != nil {
+		return err
+	}
+	if got := result.Type(); got != site.returns && (got == nil || site.returns != builtin.AnyType) {
+		return errorOf(source.InternalError, "internal error: %s gave %v", site.signature.Text, got)
+	}
+	t.store(in.a, site.returns, result)
+	return nil
+}
+
+func (t *thread) prepareCall(f *frame, site *builtinSite) *builtin.Call {
+	if t.nesting == len(t.calls) {
+		t.calls = append(t.calls, &builtin.Call{Memory: t.machine.memory, Thread: t, InTask: t.parent != nil})
+	}
+	call := t.calls[t.nesting]
+	call.Context, call.Env, call.Site = t.ctx, t.env, site.site
+	call.Overload, call.Returns = site.signature.Overload, site.returns
+	args := append(call.Args[:0], site.template...)
+	for _, from := range site.operands {
+		if from.scalar != nil {
+			args[from.position] = builtin.Scalar(from.scalar, uint64(t.words[f.words+int(from.register)]))
+		} else {
+			args[from.position] = t.refs[f.refs+int(from.register)]
+		}
+	}
+	call.Args = args
+	return call
+}

@@ -1,0 +1,216 @@
+package interp
+
+import (
+	"math"
+	"math/bits"
+)
+
+// sprint runs instructions on words for as long as nothing is out of the ordinary, and gives the first one that it
+// cannot finish: one that uses refs, overflows, needs a bigger stack, and so on. It calls nothing, so that Go keeps
+// its state in machine registers.
+func (t *thread) sprint() *instruction {
+	f := &t.frames[t.depth]
+	code, pc, w := f.fn.code, f.pc, t.words[f.words:]
+	for {
+		in := &code[pc]
+		pc++
+		switch in.op {
+		case opConst:
+			w[in.a] = in.k
+			continue
+		case opMove:
+			w[in.a] = w[in.b]
+			continue
+
+		case opAdd:
+			if sum, ok := add(w[in.b], w[in.c]); ok {
+				w[in.a] = sum
+				continue
+			}
+		case opAddK:
+			if sum, ok := add(w[in.b], in.k); ok {
+				w[in.a] = sum
+				continue
+			}
+		case opSubtract:
+			if difference, ok := subtract(w[in.b], w[in.c]); ok {
+				w[in.a] = difference
+				continue
+			}
+		case opSubtractK:
+			if difference, ok := subtract(w[in.b], in.k); ok {
+				w[in.a] = difference
+				continue
+			}
+		case opMultiply:
+			if product, ok := multiply(w[in.b], w[in.c]); ok {
+				w[in.a] = product
+				continue
+			}
+		case opMultiplyK:
+			if product, ok := multiply(w[in.b], in.k); ok {
+				w[in.a] = product
+				continue
+			}
+		case opRemainder:
+			if divisor := w[in.c]; divisor != 0 {
+				w[in.a] = w[in.b] % divisor
+				continue
+			}
+		case opRemainderK:
+			if divisor := in.k; divisor != 0 {
+				w[in.a] = w[in.b] % divisor
+				continue
+			}
+		case opDivide:
+			if divisor := w[in.c]; divisor != 0 {
+				w[in.a] = word(float64(w[in.b]) / float64(divisor))
+				continue
+			}
+		case opNegate:
+			if x := w[in.b]; x != math.MinInt64 {
+				w[in.a] = -x
+				continue
+			}
+		case opWiden:
+			w[in.a] = word(float64(w[in.b]))
+			continue
+
+		case opFloatAdd:
+			w[in.a] = word(float(w[in.b]) + float(w[in.c]))
+			continue
+		case opFloatAddK:
+			w[in.a] = word(float(w[in.b]) + float(in.k))
+			continue
+		case opFloatSubtract:
+			w[in.a] = word(float(w[in.b]) - float(w[in.c]))
+			continue
+		case opFloatSubtractK:
+			w[in.a] = word(float(w[in.b]) - float(in.k))
+			continue
+		case opFloatMultiply:
+			w[in.a] = word(float(w[in.b]) * float(w[in.c]))
+			continue
+		case opFloatMultiplyK:
+			w[in.a] = word(float(w[in.b]) * float(in.k))
+			continue
+		case opFloatDivide:
+			w[in.a] = word(float(w[in.b]) / float(w[in.c]))
+			continue
+		case opFloatDivideK:
+			w[in.a] = word(float(w[in.b]) / float(in.k))
+			continue
+		case opFloatNegate:
+			w[in.a] = word(-float(w[in.b]))
+			continue
+
+		case opJump:
+			pc = int(in.c)
+			continue
+		case opIfLess:
+			if w[in.a] < w[in.b] == in.sense {
+				pc = int(in.c)
+			}
+			continue
+		case opIfLessK:
+			if w[in.a] < in.k == in.sense {
+				pc = int(in.c)
+			}
+			continue
+		case opIfGreaterK:
+			if w[in.a] > in.k == in.sense {
+				pc = int(in.c)
+			}
+			continue
+		case opIfEqual:
+			if w[in.a] == w[in.b] == in.sense {
+				pc = int(in.c)
+			}
+			continue
+		case opIfEqualK:
+			if w[in.a] == in.k == in.sense {
+				pc = int(in.c)
+			}
+			continue
+		case opIfFloatLess:
+			if float(w[in.a]) < float(w[in.b]) == in.sense {
+				pc = int(in.c)
+			}
+			continue
+		case opIfFloatLessOrEqual:
+			if float(w[in.a]) <= float(w[in.b]) == in.sense {
+				pc = int(in.c)
+			}
+			continue
+		case opIfFloatEqual:
+			if float(w[in.a]) == float(w[in.b]) == in.sense {
+				pc = int(in.c)
+			}
+			continue
+		case opCount:
+			if w[in.a]++; w[in.a] < w[in.b] {
+				pc = int(in.c)
+			}
+			continue
+		case opStep:
+			if t.fuel > 0 {
+				t.fuel--
+				continue
+			}
+
+		case opLoad:
+			if use := &f.fn.globals[in.k]; use.global.typ == use.typ {
+				w[in.a] = use.global.word
+				continue
+			}
+		case opStore:
+			if use := &f.fn.globals[in.k]; t.mayAssign(use) {
+				use.global.word, use.global.changedIn = w[in.a], t.machine.runs
+				continue
+			}
+		case opCall:
+			use := &f.fn.globals[in.k]
+			callee, words, refs := use.global.function, f.words+int(in.b), f.refs+int(in.c)
+			if use.global.typ == use.typ && t.fuel > 0 && t.ready(callee, words, refs) {
+				t.fuel--
+				t.depth++
+				f.pc, f = pc, &t.frames[t.depth]
+				f.fn, f.words, f.refs = callee, words, refs
+				code, pc, w = callee.code, 0, t.words[words:]
+				continue
+			}
+		case opReturn:
+			if f.fn.refs == 0 && t.depth > t.floor {
+				result := w[in.a]
+				t.depth--
+				f = &t.frames[t.depth]
+				code, pc, w = f.fn.code, f.pc, t.words[f.words:]
+				w[code[pc-1].a] = result
+				continue
+			}
+		}
+		f.pc = pc
+		return in
+	}
+}
+
+func float(w int64) float64 { return math.Float64frombits(uint64(w)) }
+
+func word(x float64) int64 { return int64(math.Float64bits(x)) }
+
+func add(x, y int64) (sum int64, ok bool) {
+	sum = x + y
+	return sum, (sum^x)&(sum^y) >= 0
+}
+
+func subtract(x, y int64) (difference int64, ok bool) {
+	difference = x - y
+	return difference, (x^y)&(x^difference) >= 0
+}
+
+// multiply corrects the unsigned 128-bit product for the signs; it fits if its high half only extends the sign.
+func multiply(x, y int64) (product int64, ok bool) {
+	high, low := bits.Mul64(uint64(x), uint64(y))
+	product = int64(low)
+	return product, int64(high)-(x>>63)&y-(y>>63)&x == product>>63
+}

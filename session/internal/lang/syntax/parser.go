@@ -1,0 +1,218 @@
+package syntax
+
+import (
+	"fmt"
+	"slices"
+
+	"aner-kernel/session/internal/lang/source"
+)
+
+// Every later stage walks the tree by recursion, and Go cannot recover from running out of stack, so the parser
+// bounds the height of the tree.
+const (
+	maxNesting = 1000
+	maxChain   = 10_000
+)
+
+// A parser descends recursively. After an error it is broken: it sees no more tokens, so every rule returns what it
+// has, until the enclosing list of statements skips to the next one. The partial tree still declares its names, and
+// is what completion works on.
+type parser struct {
+	scanner     *Scanner
+	token, next Token
+	lastEnd     int // of the token before token
+	file        *File
+	errors      source.Errors
+
+	broken   bool
+	brackets int // open parentheses and brackets, inside which a line break means nothing
+	nesting  int
+	height   int // of the tallest expression since the innermost chain began
+}
+
+// Parse parses a file or a cell, and reports the first syntax error of each statement.
+func Parse(src *source.Source) (*File, []*source.Error) {
+	p := &parser{scanner: NewScanner(src.Text), file: &File{Source: src}, errors: source.Errors{Source: src}}
+	p.token, p.next = p.scanner.Next(), p.scanner.Next()
+	p.file.Stmts = p.statements(EndToken)
+	return p.file, p.errors.List
+}
+
+func (p *parser) advance() Token {
+	token := p.token
+	p.token, p.next, p.lastEnd = p.next, p.scanner.Next(), token.End
+	return token
+}
+
+func (p *parser) at(kind string) bool { return !p.broken && p.token.Kind == kind }
+
+// continues reports whether the token is part of the statement so far, as far as line breaks decide.
+func (p *parser) continues() bool { return !p.broken && (!p.token.FirstOnLine || p.brackets > 0) }
+
+func (p *parser) accept(kind string) bool {
+	if !p.at(kind) {
+		return false
+	}
+	p.advance()
+	return true
+}
+
+func (p *parser) expect(kind, context string) {
+	if !p.accept(kind) {
+		p.unexpected(fmt.Sprintf("'%s' %s", kind, context))
+	}
+}
+
+// since gives the span from start to the last token read.
+func (p *parser) since(start int) source.Span {
+	return source.Span{Start: min(start, p.lastEnd), End: p.lastEnd}
+}
+
+func (p *parser) fail(kind string, span source.Span, format string, args ...any) {
+	if !p.broken {
+		if len(p.errors.List) == 0 {
+			p.file.Unfinished = p.token.Kind == EndToken
+		}
+		p.errors.Add(kind, span, format, args...)
+		p.broken = true
+	}
+}
+
+// unexpected fails at the token, or at the end of the line before it, which is where something is missing.
+func (p *parser) unexpected(wanted string) {
+	span, found := p.token.Span, describe(p.token)
+	switch {
+	case p.token.Kind == IllegalToken:
+		p.fail(source.SyntaxError, span, "%s", p.token.Text)
+		return
+	case p.token.Kind == EndToken, p.token.FirstOnLine && p.brackets > 0:
+		span = p.since(p.lastEnd)
+	}
+	p.fail(source.SyntaxError, span, "expected %s, found %s%s", wanted, found, adviceOn(p.token))
+}
+
+func describe(token Token) string {
+	if token.Kind == StringToken || token.Kind == EndToken {
+		return token.Kind
+	}
+	return fmt.Sprintf("'%.40s'", token.Text)
+}
+
+// adviceOn translates a word of another language.
+func adviceOn(token Token) string {
+	if token.Kind == StringToken {
+		return ""
+	}
+	switch token.Text {
+	case "and":
+		return "; write &&"
+	case "or":
+		return "; write ||"
+	case "not":
+		return "; write !"
+	case "elif", "elseif":
+		return "; write else if"
+	case "def", "func", "function":
+		return "; declare a function with fn"
+	case "const", "val":
+		return "; declare a name with let"
+	case "mut":
+		return "; declare a name that changes with var"
+	case "as":
+		return "; convert with Float64(x) or Int64(x), and use a module under its own name"
+	}
+	return ""
+}
+
+// enter counts one level of nesting, to be undone by leave.
+func (p *parser) enter() {
+	if p.nesting++; p.nesting > maxNesting {
+		p.fail(source.LimitError, p.token.Span,
+			"the code is nested more than %d levels deep; give its parts names with let or fn", maxNesting)
+	}
+}
+
+func (p *parser) leave() { p.nesting-- }
+
+// list parses items between brackets, with an optional last comma.
+func (p *parser) list(opening, closing, context string, item func()) {
+	p.enter()
+	p.expect(opening, "to open "+context)
+	p.brackets++
+	for !p.broken && !p.at(closing) {
+		if item(); !p.accept(",") {
+			break
+		}
+	}
+	if !p.accept(closing) {
+		p.unexpected(fmt.Sprintf("',' or '%s' in %s", closing, context))
+	}
+	p.brackets--
+	p.leave()
+}
+
+func (p *parser) name(wanted string) *Name {
+	if p.at(NameToken) {
+		token := p.advance()
+		return &Name{Span: token.Span, Text: token.Text}
+	}
+	if slices.Contains(Keywords, p.token.Kind) && !p.token.FirstOnLine {
+		p.fail(source.SyntaxError, p.token.Span, "expected %s, but %s is a reserved word", wanted, p.token.Kind)
+	}
+	p.unexpected(wanted)
+	return &Name{Span: p.since(p.lastEnd)}
+}
+
+// statements parses up to a closing token, and recovers from errors.
+func (p *parser) statements(closing string) []Stmt {
+	var stmts []Stmt
+	for !p.at(closing) && !p.at(EndToken) && !p.errors.Full() {
+		if p.accept(";") {
+			continue
+		}
+		first := p.token
+		stmts = append(stmts, p.statement())
+		p.file.HidesResult = p.at(";")
+		if !p.at(";") && !p.at("}") && !p.at(EndToken) && p.continues() {
+			p.runOn(first)
+		}
+		if p.broken {
+			p.recover(first)
+		}
+	}
+	return stmts
+}
+
+// runOn reports a token after the end of a statement.
+func (p *parser) runOn(first Token) {
+	if advice := adviceOn(first); advice != "" {
+		p.fail(source.SyntaxError, first.Span, "%s is not an Aner keyword%s", first.Text, advice)
+	}
+	p.unexpected("the end of the statement")
+}
+
+// recover skips the rest of the statement that began with first, blocks included.
+func (p *parser) recover(first Token) {
+	p.broken = false
+	braces := 0
+	for !p.at(EndToken) && (p.token.Start == first.Start || braces > 0 || !p.atStatementBoundary(first)) {
+		if p.at("{") {
+			braces++
+		} else if p.at("}") {
+			braces = max(0, braces-1)
+		}
+		p.advance()
+	}
+	p.file.Broken = append(p.file.Broken, p.since(first.Start))
+}
+
+// atStatementBoundary guesses from indentation, since the brackets of a broken statement may not balance.
+func (p *parser) atStatementBoundary(first Token) bool {
+	switch p.token.Kind {
+	case "}":
+		return true
+	case ")", "]", ".", "{", "else":
+		return false
+	}
+	return p.token.FirstOnLine && (p.token.Indent <= first.Indent || startsStatement(p.token.Kind))
+}

@@ -1,0 +1,239 @@
+package types
+
+import (
+	"slices"
+	"strconv"
+
+	"aner-kernel/session/internal/lang/builtin"
+	"aner-kernel/session/internal/lang/source"
+	"aner-kernel/session/internal/lang/syntax"
+)
+
+// expr checks an expression. The type that its place wants, if known, only guides inference; the caller enforces it.
+func (c *checker) expr(e syntax.Expr, want *builtin.Type) Expr {
+	switch e := e.(type) {
+	case *syntax.Literal:
+		return c.literal(e, "", e.Span)
+	case *syntax.Name, *syntax.Select:
+		return c.asValue(c.resolve(e), e.Where(), want)
+	case *syntax.Unary:
+		return c.unary(e)
+	case *syntax.Binary:
+		return c.operate(e.Op, e.OpSpan, c.expr(e.X, nil), c.expr(e.Y, nil))
+	case *syntax.Call:
+		return c.call(e, want)
+	case *syntax.Cast:
+		return c.cast(e)
+	case *syntax.Brackets:
+		return c.brackets(e, want)
+	}
+	return invalid
+}
+
+func constant(v builtin.Value, span source.Span) Expr {
+	return &Constant{node: node{v.Type(), span}, Value: v}
+}
+
+// literal takes a number's sign with it, since the least Int64 has no positive counterpart.
+func (c *checker) literal(e *syntax.Literal, sign string, span source.Span) Expr {
+	switch e.Kind {
+	case syntax.IntToken:
+		n, err := strconv.ParseInt(sign+e.Text, 10, 64)
+		if err != nil {
+			return c.fail(source.TypeError, span, "this number does not fit in an Int64, which holds "+
+				"-9223372036854775808 to 9223372036854775807; add .0 to make it a Float64")
+		}
+		return constant(builtin.Int(n), span)
+	case syntax.FloatToken:
+		x, err := strconv.ParseFloat(sign+e.Text, 64)
+		if err != nil {
+			return c.fail(source.TypeError, span, "this number does not fit in a Float64, which ends near 1.8e308")
+		}
+		return constant(builtin.Float(x), span)
+	case syntax.StringToken:
+		return constant(builtin.String(e.Text), span)
+	}
+	return constant(builtin.Bool(e.Kind == "true"), span)
+}
+
+func isNumber(t *builtin.Type) bool { return t == builtin.IntType || t == builtin.FloatType }
+
+func (c *checker) unary(e *syntax.Unary) Expr {
+	if number, ok := e.X.(*syntax.Literal); ok && e.Op == "-" {
+		if number.Kind == syntax.IntToken || number.Kind == syntax.FloatToken {
+			return c.literal(number, "-", e.Span)
+		}
+	}
+	x := c.expr(e.X, nil)
+	if e.Op == "-" && isNumber(x.Type()) || e.Op == "!" && x.Type() == builtin.BoolType {
+		return &Unary{node: node{x.Type(), e.Span}, X: x}
+	}
+	return c.hostOperator(e.Op, e.Span, x)
+}
+
+// operate applies a binary operator.
+func (c *checker) operate(op string, span source.Span, x, y Expr) Expr {
+	operands := x.Type()
+	if isNumber(x.Type()) && isNumber(y.Type()) && x.Type() != y.Type() {
+		operands = builtin.FloatType
+	} else if x.Type() != y.Type() {
+		operands = nil
+	}
+	if result := scalarResult(op, operands); result != nil {
+		return &Binary{node: node{result, span}, Op: op, X: convert(x, operands), Y: convert(y, operands)}
+	}
+	return c.hostOperator(op, span, x, y)
+}
+
+// scalarResult gives the type of one of the language's own operators on two values of type t, or nil.
+func scalarResult(op string, t *builtin.Type) *builtin.Type {
+	number, text, truth := isNumber(t), t == builtin.StringType, t == builtin.BoolType
+	switch op {
+	case "+", "-", "*", "%":
+		if number || text && op == "+" {
+			return t
+		}
+	case "/":
+		if number {
+			return builtin.FloatType
+		}
+	case "&&", "||":
+		if truth {
+			return t
+		}
+	default:
+		if number || text || truth && (op == "==" || op == "!=") {
+			return builtin.BoolType
+		}
+	}
+	return nil
+}
+
+func (c *checker) hostOperator(op string, span source.Span, operands ...Expr) Expr {
+	args := make([]argument, len(operands))
+	for i, operand := range operands {
+		if operand.Type() == nil {
+			return invalid
+		}
+		args[i] = argument{value: operand, span: operand.Where()}
+	}
+	if best := cheapest(bindAll(c.library.Operator(op), args, span, nil)); best != nil {
+		return best.builtinCall(span)
+	}
+	described := a(operands[0].Type())
+	if len(operands) == 2 {
+		described += " and " + a(operands[1].Type())
+	}
+	return c.fail(source.TypeError, span, "%s cannot be applied to %s%s", op, described, operatorAdvice(op, operands))
+}
+
+func operatorAdvice(op string, operands []Expr) string {
+	has := func(kind builtin.Kind) bool {
+		return slices.ContainsFunc(operands, func(x Expr) bool { return x.Type().Kind() == kind })
+	}
+	switch {
+	case has(builtin.StringKind) && op == "+":
+		return "; convert the other operand with String(…)"
+	case has(builtin.AnyKind):
+		t := builtin.FloatType
+		for _, operand := range operands {
+			if operand.Type() != builtin.AnyType {
+				t = operand.Type()
+			}
+		}
+		return conversionAdvice(builtin.AnyType, t)
+	case has(builtin.ResultKind):
+		return "; take a Result's value with .unwrap()"
+	case has(builtin.BoolKind) && (op[0] == '<' || op[0] == '>'):
+		return "; comparisons do not chain, so write a < b && b < c"
+	}
+	return ""
+}
+
+func (c *checker) cast(e *syntax.Cast) Expr {
+	to := c.typ(e.Type)
+	x := c.expr(e.X, nil)
+	switch from := x.Type(); {
+	case to == nil:
+		return invalid
+	case from == to:
+		return x
+	case from != builtin.AnyType && conversionCost(from, to) == impossible:
+		c.fail(source.TypeError, e.Span, "cannot cast %s to %s, since cast only unwraps a dynamic value%s",
+			a(from), to, conversionAdvice(from, to))
+	}
+	return &Convert{node: node{to, e.Span}, X: x}
+}
+
+// brackets checks a […] literal, which calls the host's operator with the shape and the elements.
+func (c *checker) brackets(e *syntax.Brackets, want *builtin.Type) Expr {
+	signatures := c.library.Operator("[]")
+	if len(signatures) == 0 {
+		return c.fail(source.TypeError, e.Span, "there is no type with […] literals; make a List with List(…)")
+	}
+	name, rows := signatures[0].Returns.Name, literalRows(e)
+	if want == builtin.ListType {
+		return c.fail(source.TypeError, e.Span, "[…] makes a %s, but a List is wanted here; write List(…)", name)
+	}
+	columns := len(rows[0].Items)
+	call := &BuiltinCall{node: node{signatures[0].Returns, e.Span}, Signature: signatures[0]}
+	call.add(constant(builtin.Int(len(rows)), e.Span))
+	call.add(constant(builtin.Int(columns), e.Span))
+	for i, row := range rows {
+		if columns == 0 {
+			return c.fail(source.TypeError, row.Span,
+				"[…] makes a %s, which needs at least one element; an empty List is List()", name)
+		}
+		if len(row.Items) != columns {
+			c.fail(source.TypeError, row.Span, "every row of a %s needs the same length, "+
+				"but the first has %s and row %d has %d", name, count(columns, "element"), i+1, len(row.Items))
+		}
+		for _, item := range row.Items {
+			call.add(c.element(item, name))
+		}
+	}
+	return call
+}
+
+func (call *BuiltinCall) add(value Expr) {
+	call.Args = append(call.Args, Argument{Position: call.Positions, Value: value})
+	call.Positions++
+}
+
+// literalRows gives the rows of [[…], […]], or else the literal itself as one row.
+func literalRows(e *syntax.Brackets) []*syntax.Brackets {
+	var rows []*syntax.Brackets
+	for _, item := range e.Items {
+		if row, ok := item.(*syntax.Brackets); ok {
+			rows = append(rows, row)
+		}
+	}
+	if len(rows) == 0 || len(rows) < len(e.Items) {
+		return []*syntax.Brackets{e}
+	}
+	return rows
+}
+
+func (c *checker) element(item syntax.Expr, literalType string) Expr {
+	if _, nested := item.(*syntax.Brackets); nested {
+		return c.fail(source.TypeError, item.Where(),
+			"a %s has two dimensions: write one row as [1, 2] and several as [[1, 2], [3, 4]]", literalType)
+	}
+	x := c.expr(item, nil)
+	if conversionCost(x.Type(), builtin.FloatType) != impossible {
+		return convert(x, builtin.FloatType)
+	}
+	advice := conversionAdvice(x.Type(), builtin.FloatType)
+	if advice == "" {
+		advice = "; List(…) holds values of any type"
+	}
+	return c.fail(source.TypeError, item.Where(), "[…] makes a %s, whose elements must be numbers, but this is %s%s",
+		literalType, a(x.Type()), advice)
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

@@ -1,0 +1,209 @@
+package types
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"aner-kernel/session/internal/lang/builtin"
+	"aner-kernel/session/internal/lang/source"
+	"aner-kernel/session/internal/lang/syntax"
+)
+
+// A meaning is what an expression refers to: a value, or the signatures of a builtin that is yet to be called.
+type meaning struct {
+	value      Expr
+	signatures []*builtin.Signature
+	receiver   Expr // of a method
+}
+
+var meaningless = meaning{value: invalid}
+
+func (c *checker) resolve(e syntax.Expr) meaning {
+	switch e := e.(type) {
+	case *syntax.Name:
+		return c.name(e)
+	case *syntax.Select:
+		if name, ok := e.X.(*syntax.Name); ok {
+			if space, owner := c.qualifier(name, e.Member.Text); space != nil {
+				return c.member(space, owner, e)
+			}
+		}
+		return c.method(c.expr(e.X, nil), e)
+	}
+	return meaning{value: c.expr(e, nil)}
+}
+
+func builtinMeaning(signatures []*builtin.Signature, span source.Span) meaning {
+	if first := signatures[0]; first.Form == builtin.ConstantForm {
+		return meaning{value: &BuiltinCall{node: node{first.Returns, span}, Signature: first}}
+	}
+	return meaning{signatures: signatures}
+}
+
+func (c *checker) name(name *syntax.Name) meaning {
+	c.offer(name, c.nameCandidates)
+	if v, _ := c.lookup(name.Text); v != nil {
+		return meaning{value: &Load{node: node{v.Type, name.Span}, Variable: v}}
+	}
+	universe := c.library.Module("")
+	if signatures := universe.Lookup(name.Text); signatures != nil {
+		return builtinMeaning(signatures, name.Span)
+	}
+	switch t := c.library.Type(name.Text); {
+	case c.imported(name.Text):
+		c.fail(source.TypeError, name.Span, "%s is a module, not a value; use one of its members, such as %[1]s.%s",
+			name.Text, strings.Join(firstOf(c.library.Module(name.Text).Names()), ""))
+	case t != nil:
+		advice := ""
+		if statics := c.library.Statics(t).Names(); statics != nil {
+			advice = fmt.Sprintf("; make one with %s.%s(…)", t, statics[0])
+		}
+		c.fail(source.TypeError, name.Span, "%s is a type, not a value%s", name.Text, advice)
+	case universe.Unimplemented(name.Text):
+		c.unimplemented(name.Span, name.Text)
+	default:
+		c.fail(source.NameError, name.Span, "%s is not declared%s", name.Text, c.whyUnknown(name.Text))
+	}
+	return meaningless
+}
+
+func firstOf(names []string) []string { return names[:min(1, len(names))] }
+
+// whyUnknown guesses what was meant by a name that is not in scope.
+func (c *checker) whyUnknown(name string) string {
+	if span, ok := c.below[name]; ok {
+		return fmt.Sprintf(" at this point; its declaration is on line %d", c.file.Source.At(span).Line())
+	}
+	if name == "range" {
+		return "; a range is written for i in 0..10"
+	}
+	if c.library.Methods(builtin.ListType).Lookup(name) != nil {
+		return fmt.Sprintf("; it is a method, as in values.%s(…)", name)
+	}
+	var owners []string
+	for _, module := range c.library.ModuleNames() {
+		if c.library.Module(module).Lookup(name) != nil {
+			owners = append(owners, module+"."+name)
+		}
+	}
+	if owners != nil {
+		return "; did you mean " + strings.Join(owners, " or ") + "?"
+	}
+	return c.suggest(name, c.nameCandidates)
+}
+
+// qualifier gives the members of the module or the type that a name before a dot means, if it means one.
+func (c *checker) qualifier(name *syntax.Name, member string) (space *builtin.Namespace, owner string) {
+	module, t := c.library.Module(name.Text), c.library.Type(name.Text)
+	if v, earlier := c.lookup(name.Text); v != nil {
+		// Importing a module again takes its members back from an earlier cell's variable, without dropping that.
+		reimported := earlier && (c.earlier.Imports[name.Text] || slices.Contains(c.imports, name.Text))
+		if !reimported || module.Lookup(member) == nil && c.library.Methods(v.Type).Lookup(member) != nil {
+			return nil, ""
+		}
+	}
+	switch {
+	case module != nil:
+		c.offer(name, c.moduleCandidates)
+		if !c.imported(name.Text) {
+			c.fail(source.NameError, name.Span, "%s is not imported; add import aner.%[1]s", name.Text)
+		}
+		return module, "the module " + name.Text
+	case t != nil:
+		c.offer(name, c.typeCandidates)
+		return c.library.Statics(t), "the type " + name.Text
+	}
+	return nil, ""
+}
+
+func (c *checker) member(space *builtin.Namespace, owner string, e *syntax.Select) meaning {
+	candidates := func() []Candidate { return members(space) }
+	c.offer(e.Member, candidates)
+	name := e.Member.Text
+	switch signatures := space.Lookup(name); {
+	case signatures != nil:
+		return builtinMeaning(signatures, e.Span)
+	case space.Unimplemented(name):
+		c.unimplemented(e.Span, space.Name+"."+name)
+	case name != "":
+		c.fail(source.NameError, e.Member.Span, "%s has no member %s%s", owner, name, c.suggestOrList(name, candidates))
+	}
+	return meaningless
+}
+
+func (c *checker) method(receiver Expr, e *syntax.Select) meaning {
+	t, name := receiver.Type(), e.Member.Text
+	if t == nil || name == "" {
+		return meaningless
+	}
+	methods := c.library.Methods(t)
+	candidates := func() []Candidate { return members(methods) }
+	c.offer(e.Member, candidates)
+	if signatures := methods.Lookup(name); signatures != nil {
+		return meaning{signatures: signatures, receiver: receiver}
+	}
+	advice := c.whyNoMethod(receiver, name)
+	if advice == "" {
+		advice = c.suggestOrList(name, candidates)
+	}
+	c.fail(source.NameError, e.Member.Span, "%s has no method %s%s", a(t), name, advice)
+	return meaningless
+}
+
+// whyNoMethod looks for a missing method elsewhere.
+func (c *checker) whyNoMethod(receiver Expr, name string) string {
+	t := receiver.Type()
+	if load, ok := receiver.(*Load); ok && c.library.Module(load.Variable.Name).Lookup(name) != nil {
+		return fmt.Sprintf("; the variable %s hides the module aner.%[1]s, so give it another name", load.Variable.Name)
+	}
+	if t == builtin.AnyType {
+		return "; unwrap it first with cast<T>(…), where T is its type"
+	}
+	if t.Kind() == builtin.ResultKind && c.library.Methods(t.Parts()[0]).Lookup(name) != nil {
+		return "; take its value with .unwrap() first"
+	}
+	for _, module := range c.library.ModuleNames() {
+		for _, signature := range c.library.Module(module).Lookup(name) {
+			if len(signature.Params) > 0 && slices.Contains(signature.Params[0].Types, t) {
+				return fmt.Sprintf("; call %s(…) on it", signature.QualifiedName())
+			}
+		}
+	}
+	return ""
+}
+
+// asValue turns a meaning into a value. A builtin is one only where a function is wanted.
+func (c *checker) asValue(m meaning, span source.Span, want *builtin.Type) Expr {
+	switch {
+	case m.value != nil:
+		return m.value
+	case m.receiver != nil:
+		span.Start = span.End - len(m.signatures[0].Name)
+		return c.fail(source.TypeError, span, "%s is a method; call it, as in .%[1]s()", m.signatures[0].Name)
+	case want != nil && want.Kind() == builtin.FunctionKind:
+		return c.adapter(m.signatures, span, want)
+	}
+	return c.fail(source.TypeError, span, "%s is a function; call it, as in %s",
+		m.signatures[0].QualifiedName(), m.signatures[0].Text)
+}
+
+// adapter wraps a builtin in a function of the wanted type.
+func (c *checker) adapter(signatures []*builtin.Signature, span source.Span, want *builtin.Type) Expr {
+	name, site := signatures[0].QualifiedName(), c.file.Source.At(span)
+	params, returns := want.Parts()[:len(want.Parts())-1], want.Parts()[len(want.Parts())-1]
+	function := &Function{Span: span, Variable: &Variable{Name: name, Type: want, Site: site, Signature: signatures[0]}}
+	args := make([]argument, len(params))
+	for i, t := range params {
+		param := &Variable{Type: t, Site: site}
+		function.Params = append(function.Params, param)
+		args[i] = argument{value: &Load{node: node{t, span}, Variable: param}, span: span}
+	}
+	best := cheapest(bindAll(signatures, args, span, returns))
+	if best == nil || conversionCost(best.returns, returns) == impossible {
+		return c.fail(source.TypeError, span, "%s cannot be used as %s; it is %s", name, a(want), signatures[0].Text)
+	}
+	result := &Return{Span: span, Value: convert(best.builtinCall(span), returns)}
+	function.Body = &Block{Span: span, Stmts: []Stmt{result}}
+	return &Adapter{node: node{want, span}, Function: function}
+}

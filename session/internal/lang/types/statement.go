@@ -1,0 +1,212 @@
+package types
+
+import (
+	"slices"
+
+	"aner-kernel/session/internal/lang/builtin"
+	"aner-kernel/session/internal/lang/source"
+	"aner-kernel/session/internal/lang/syntax"
+)
+
+func (c *checker) statement(stmt syntax.Stmt) Stmt {
+	switch stmt := stmt.(type) {
+	case *syntax.Declare:
+		return c.declaration(stmt)
+	case *syntax.Assign:
+		return c.assignment(stmt)
+	case *syntax.Evaluate:
+		return &Evaluate{Span: stmt.Span, X: c.expr(stmt.X, nil)}
+	case *syntax.Block:
+		return c.block(stmt)
+	case *syntax.If:
+		return c.ifStatement(stmt)
+	case *syntax.While:
+		condition := c.expect(stmt.Condition, builtin.BoolType, "a condition")
+		return &While{Span: stmt.Span, Clause: Clause{condition, c.loopBody(stmt.Body)}}
+	case *syntax.For:
+		return c.forStatement(stmt)
+	case *syntax.Jump:
+		if c.loops == 0 {
+			c.fail(source.SyntaxError, stmt.Span, "%s must be inside a loop", stmt.Keyword)
+		}
+		return &Jump{Span: stmt.Span, Break: stmt.Keyword == "break"}
+	case *syntax.Return:
+		return c.returnStatement(stmt)
+	case *syntax.Import:
+		c.fail(source.SyntaxError, stmt.Span, "an import must be at the top level, outside every block")
+		c.importModule(stmt)
+	case *syntax.Function:
+		c.fail(source.SyntaxError, stmt.Name.Span, "a function must be declared at the top level, outside every block")
+		c.functionBody(stmt, c.functionHead(stmt))
+	}
+	return &Block{Span: stmt.Where()}
+}
+
+// block checks a block. The variables that come with it have a scope of their own around it, so it may hide them.
+func (c *checker) block(block *syntax.Block, variables ...*Variable) *Block {
+	depth := len(c.blocks)
+	c.blocks = append(c.blocks, map[string]*Variable{})
+	for _, v := range variables {
+		c.declare(v)
+	}
+	c.blocks = append(c.blocks, map[string]*Variable{})
+	checked := &Block{Span: block.Span}
+	for _, stmt := range block.Stmts {
+		checked.Stmts = append(checked.Stmts, c.statement(stmt))
+	}
+	c.blocks = c.blocks[:depth]
+	return checked
+}
+
+func (c *checker) loopBody(block *syntax.Block, variables ...*Variable) *Block {
+	c.loops++
+	defer func() { c.loops-- }()
+	return c.block(block, variables...)
+}
+
+func (c *checker) declaration(stmt *syntax.Declare) Stmt {
+	var value Expr
+	var t *builtin.Type
+	if stmt.Type == nil {
+		value = c.expr(stmt.Value, nil)
+		t = value.Type()
+	} else {
+		t = c.typ(stmt.Type)
+		value = c.expect(stmt.Value, t, "the value of "+stmt.Name.Text)
+	}
+	v := c.variable(stmt.Name, t, stmt.Mutable)
+	c.declare(v)
+	return &Declare{Span: stmt.Span, Variable: v, Value: value}
+}
+
+func (c *checker) assignment(stmt *syntax.Assign) Stmt {
+	v := c.assignable(stmt.Target)
+	subject := "the value of " + v.Name
+	if stmt.Op == "" {
+		return &Assign{Span: stmt.Target.Span, Variable: v, Value: c.expect(stmt.Value, v.Type, subject)}
+	}
+	old := &Load{node: node{v.Type, stmt.Target.Span}, Variable: v}
+	value := c.operate(stmt.Op, stmt.OpSpan, old, c.expr(stmt.Value, nil))
+	if v.Type == builtin.IntType && value.Type() == builtin.FloatType && stmt.Op != "/" {
+		value = c.fail(source.TypeError, stmt.Span, "%s is an Int64, but %s= gives a Float64 here; "+
+			"start it as a Float64, as in var %[1]s = 0.0", v.Name, stmt.Op)
+	}
+	return &Assign{Span: stmt.Target.Span, Variable: v, Value: c.coerce(value, stmt.Span, v.Type, subject)}
+}
+
+func (c *checker) assignable(name *syntax.Name) *Variable {
+	c.offer(name, c.nameCandidates)
+	v, _ := c.lookup(name.Text)
+	switch {
+	case v == nil:
+		advice := c.whyUnknown(name.Text)
+		if _, below := c.below[name.Text]; !below {
+			advice = c.suggest(name.Text, c.variableCandidates)
+		}
+		if advice == "" {
+			advice = "; declare it with let or var, as in let " + name.Text + " = …"
+		}
+		c.fail(source.NameError, name.Span, "%s is not declared%s", name.Text, advice)
+		return &Variable{Name: name.Text}
+	case v.Signature != nil:
+		c.fail(source.TypeError, name.Span, "%s is a function, and cannot be assigned", name.Text)
+		return &Variable{Name: name.Text}
+	case !v.Mutable:
+		c.fail(source.TypeError, name.Span, "%s cannot be assigned, since it is not declared with var", name.Text)
+	}
+	return v
+}
+
+func (c *checker) ifStatement(stmt *syntax.If) Stmt {
+	checked := &If{Span: stmt.Span}
+	for _, clause := range stmt.Clauses {
+		condition := c.expect(clause.Condition, builtin.BoolType, "a condition")
+		checked.Clauses = append(checked.Clauses, Clause{condition, c.block(clause.Body)})
+	}
+	if stmt.Else != nil {
+		checked.Else = c.block(stmt.Else)
+	}
+	return checked
+}
+
+func (c *checker) forStatement(stmt *syntax.For) Stmt {
+	if stmt.To != nil {
+		from := c.expect(stmt.From, builtin.IntType, "the start of a range")
+		to := c.expect(stmt.To, builtin.IntType, "the end of a range")
+		if stmt.Type != nil && conversionCost(c.typ(stmt.Type), builtin.IntType) != exact {
+			c.fail(source.TypeError, stmt.Type.Span, "the variable of a loop over a range is an Int64")
+		}
+		v := c.variable(stmt.Name, builtin.IntType, false)
+		return &ForRange{Span: stmt.Span, Variable: v, From: from, To: to, Body: c.loopBody(stmt.Body, v)}
+	}
+	list, t := c.expr(stmt.From, nil), builtin.AnyType
+	if conversionCost(list.Type(), builtin.ListType) == impossible {
+		advice := conversionAdvice(list.Type(), builtin.ListType)
+		if list.Type() == builtin.DictionaryType {
+			advice = "; loop over its keys()"
+		}
+		c.fail(source.TypeError, stmt.From.Where(), "for goes over a List or a range such as 0..10, but this is %s%s",
+			a(list.Type()), advice)
+	}
+	if stmt.Type != nil {
+		t = c.typ(stmt.Type)
+	}
+	v := c.variable(stmt.Name, t, false)
+	return &ForList{Span: stmt.Span, Variable: v, List: list, Body: c.loopBody(stmt.Body, v)}
+}
+
+func (c *checker) returnStatement(stmt *syntax.Return) Stmt {
+	checked := &Return{Span: stmt.Span, Value: constant(builtin.Unit, stmt.Span)}
+	var returns *builtin.Type
+	if c.within == nil {
+		c.fail(source.SyntaxError, stmt.Span, "return must be inside a function")
+	} else {
+		returns = c.within.Signature.Returns
+	}
+	if stmt.Value != nil {
+		checked.Value = c.expr(stmt.Value, returns)
+	}
+	switch got := checked.Value.Type(); {
+	case conversionCost(got, returns) != impossible:
+		checked.Value = convert(checked.Value, returns)
+	case stmt.Value == nil:
+		c.fail(source.TypeError, stmt.Span, "%s must return %s", c.within.Name, a(returns))
+	case returns == builtin.UnitType:
+		c.fail(source.TypeError, stmt.Value.Where(),
+			"%s returns no value, but this is %s; declare it with -> %s", c.within.Name, a(got), got)
+	default:
+		c.fail(source.TypeError, stmt.Value.Where(), "%s", mismatch("the result of "+c.within.Name, got, returns))
+	}
+	return checked
+}
+
+// terminates reports whether control can never pass the end of a statement.
+func terminates(stmt Stmt) bool {
+	switch stmt := stmt.(type) {
+	case *Return:
+		return true
+	case *Block:
+		return slices.ContainsFunc(stmt.Stmts, terminates)
+	case *If:
+		falls := func(clause Clause) bool { return !terminates(clause.Body) }
+		return stmt.Else != nil && terminates(stmt.Else) && !slices.ContainsFunc(stmt.Clauses, falls)
+	case *While:
+		condition, ok := stmt.Condition.(*Constant)
+		return ok && condition.Value.Bool() && !breaks(stmt.Body)
+	}
+	return false
+}
+
+// breaks reports whether a statement holds a break of the loop around it.
+func breaks(stmt Stmt) bool {
+	switch stmt := stmt.(type) {
+	case *Jump:
+		return stmt.Break
+	case *Block:
+		return slices.ContainsFunc(stmt.Stmts, breaks)
+	case *If:
+		leaves := func(clause Clause) bool { return breaks(clause.Body) }
+		return stmt.Else != nil && breaks(stmt.Else) || slices.ContainsFunc(stmt.Clauses, leaves)
+	}
+	return false
+}

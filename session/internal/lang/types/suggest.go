@@ -1,0 +1,125 @@
+package types
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxListed is the most members that an error lists in full.
+const maxListed = 16
+
+func (c *checker) candidateNames(candidates func() []Candidate) []string {
+	if c.errors.Full() {
+		return nil
+	}
+	var names []string
+	for _, candidate := range candidates() {
+		names = append(names, candidate.Name)
+	}
+	return names
+}
+
+// suggest gives "; did you mean …?" for a misspelt word, or "".
+func (c *checker) suggest(word string, candidates func() []Candidate) string {
+	return didYouMean(word, c.candidateNames(candidates))
+}
+
+func (c *checker) suggestOrList(word string, candidates func() []Candidate) string {
+	names := c.candidateNames(candidates)
+	if advice := didYouMean(word, names); advice != "" || len(names) == 0 || len(names) > maxListed {
+		return advice
+	}
+	return "; it has " + strings.Join(names, ", ")
+}
+
+func didYouMean(word string, names []string) string {
+	if match := closestName(word, names); match != "" {
+		return "; did you mean " + match + "?"
+	}
+	return ""
+}
+
+// closestName prefers a known synonym, then the fewest edits, then a name that starts with the word.
+func closestName(word string, names []string) string {
+	const longestTypo = 64
+	if len(word) > longestTypo {
+		return ""
+	}
+	word = strings.ToLower(word)
+	if name := synonym(word); name != "" && slices.Contains(names, name) {
+		return name
+	}
+	typed := []rune(word)
+	best, fewest := "", 1+min(2, len(typed)/3)
+	for _, name := range names {
+		if len(name) > 2*longestTypo {
+			continue
+		}
+		if edits := editDistance(typed, []rune(strings.ToLower(name))); edits < fewest {
+			best, fewest = name, edits
+		}
+	}
+	if best != "" || len(typed) < 3 {
+		return best
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(strings.ToLower(name), word) }); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
+// synonym gives Aner's word for that of another language.
+func synonym(word string) string {
+	switch word {
+	case "int", "integer", "int32", "i64", "long":
+		return "Int64"
+	case "float", "float32", "double", "f64", "number":
+		return "Float64"
+	case "str":
+		return "String"
+	case "boolean":
+		return "Bool"
+	case "void":
+		return "Unit"
+	case "array", "vec":
+		return "List"
+	case "map", "dict":
+		return "Dictionary"
+	case "length", "size", "count":
+		return "len"
+	case "push", "add":
+		return "append"
+	case "strip":
+		return "trim"
+	case "has", "includes":
+		return "contains"
+	case "substring":
+		return "slice"
+	case "lr", "learning_rate":
+		return "rate"
+	}
+	return ""
+}
+
+// editDistance counts insertions, deletions, replacements and swaps of neighbours.
+func editDistance(x, y []rune) int {
+	older, previous, row := make([]int, len(y)+1), make([]int, len(y)+1), make([]int, len(y)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range x {
+		older, previous, row = previous, row, older
+		row[0] = i + 1
+		for j := range y {
+			replace := previous[j]
+			if x[i] != y[j] {
+				replace++
+			}
+			row[j+1] = min(replace, previous[j+1]+1, row[j]+1)
+			if i > 0 && j > 0 && x[i] == y[j-1] && x[i-1] == y[j] {
+				row[j+1] = min(row[j+1], older[j-1]+1)
+			}
+		}
+	}
+	return row[len(y)]
+}
