@@ -1,0 +1,148 @@
+package nn
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"aner-kernel/devices"
+	"aner-kernel/internal/backend"
+	"aner-kernel/internal/training"
+)
+
+const (
+	scratchElements = 1 << 11 // stay in the first-level cache between scaling and rounding
+	taskElements    = 1 << 17 // are one goroutine's work between looks at the cancellation
+	stagingElements = 1 << 22 // go to a GPU in one transfer
+)
+
+// vector presents values as a column.
+func vector[T int | float64](what string, values []T) training.Matrix {
+	return training.Matrix{
+		Rows: len(values), Cols: 1,
+		Fill: func(dst []float64, first int) {
+			for i := range dst {
+				dst[i] = float64(values[first+i])
+			}
+		},
+		Describe: func(row, _ int) string { return fmt.Sprint(what, " ", row) },
+	}
+}
+
+// upload returns a new buffer with m's values, under the rules of Place: it refuses a value that overflows, and warns
+// of those that become zero. On the CPU they are written straight into the buffer.
+func (e *engine) upload(m training.Matrix) backend.Operand {
+	out := e.matrix(m.Rows, m.Cols)
+	if e.err != nil {
+		return out
+	}
+	p := packer{source: m, dtype: e.dtype, host: e.stream.context.Host()}
+	rowBytes := m.Cols * e.dtype.Size()
+	if e.stream.device == devices.CPU {
+		e.err = p.pack(out.Buffer.Host(), 0, m.Rows)
+	} else {
+		perTransfer := min(m.Rows, max(1, stagingElements/m.Cols))
+		staging := backend.Bytes(make([]float64, (perTransfer*rowBytes+7)/8))
+		for first := 0; first < m.Rows && e.err == nil; first += perTransfer {
+			rows := min(perTransfer, m.Rows-first)
+			if e.err = p.pack(staging, first, rows); e.err == nil {
+				e.err = e.stream.upload(e.blockOf(out), first*rowBytes, staging[:rows*rowBytes])
+			}
+		}
+	}
+	if e.err == nil && p.lost.values > 0 {
+		e.stream.context.warnOfUnderflow(p.lost.values, p.lost.largest)
+	}
+	return out
+}
+
+// download returns the values of a dense operand.
+func (e *engine) download(m backend.Operand) []float64 {
+	if e.err == nil {
+		e.err = e.stream.context.Budget().Reserve(m.Len() * backend.Float64.Size())
+	}
+	if e.err != nil {
+		return nil
+	}
+	values := make([]float64, m.Len())
+	e.err = e.stream.context.read(values, newTensor(e.blockOf(m), e.dtype, m.Rows, m.Cols), m.Offset)
+	return values
+}
+
+func (e *engine) blockOf(m backend.Operand) *storage {
+	return e.blocks[slices.IndexFunc(e.blocks, func(block *storage) bool { return block.buffer == m.Buffer })]
+}
+
+// A packer lays out a matrix's rows as a device stores them.
+type packer struct {
+	source training.Matrix
+	dtype  backend.DType
+	host   training.Host
+
+	mutex sync.Mutex
+	lost  lostValues
+}
+
+// lostValues are the nonzero values that rounding made zero.
+type lostValues struct {
+	values  int
+	largest float64
+}
+
+// pack writes rows of the source, from the one numbered first, at the start of dst.
+func (p *packer) pack(dst []byte, first, rows int) error {
+	cols := p.source.Cols
+	return p.host.Blocks(rows, max(1, taskElements/cols), func(start, end int) error {
+		part := dst[start*cols*p.dtype.Size() : end*cols*p.dtype.Size()]
+		if p.dtype == backend.Float32 {
+			return packRows(p, backend.Elements[float32](part), first+start)
+		}
+		return packRows(p, backend.Elements[float64](part), first+start)
+	})
+}
+
+func packRows[T float32 | float64](p *packer, dst []T, row int) error {
+	cols := p.source.Cols
+	scratch := make([]float64, min(len(dst), max(1, scratchElements/cols)*cols))
+	for ; len(dst) > 0; row += len(scratch) / cols {
+		scratch = scratch[:min(len(scratch), len(dst))]
+		p.source.Fill(scratch, row)
+		if !roundAll(dst, scratch) {
+			if err := p.inspect(scratch, row); err != nil {
+				return err
+			}
+		}
+		dst = dst[len(scratch):]
+	}
+	return nil
+}
+
+// roundAll reports whether every value was zero or well inside Float32's range. It has no branch on the values:
+// zeros are common in features, and fall at random.
+func roundAll[T float32 | float64](dst []T, values []float64) (ordinary bool) {
+	const smallest, largest = (1023 - 126) << 53, (1023 + 127) << 53 // 2^-126 and 2^127, less the sign bit
+	low, high := uint64(math.MaxUint64), uint64(0)
+	dst = dst[:len(values)]
+	for i, value := range values {
+		dst[i] = T(value)
+		magnitude := math.Float64bits(value) << 1
+		low, high = min(low, magnitude-1), max(high, magnitude)
+	}
+	return low >= smallest && high < largest
+}
+
+func (p *packer) inspect(values []float64, row int) error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for i, value := range values {
+		switch rounded := roundTo(p.dtype, value); {
+		case !isFinite(rounded):
+			return fmt.Errorf("%s is %s, which overflows %s; use values of a smaller scale, or a wider precision",
+				p.source.Describe(row+i/p.source.Cols, i%p.source.Cols), formatNumber(value), p.dtype)
+		case rounded == 0 && value != 0:
+			p.lost = lostValues{p.lost.values + 1, max(p.lost.largest, math.Abs(value))}
+		}
+	}
+	return nil
+}
