@@ -3,6 +3,8 @@ package session
 import (
 	"fmt"
 	"strings"
+
+	"aner-kernel/devices"
 )
 
 // Options are a session's fixed settings. The zero value gives the defaults.
@@ -31,6 +33,9 @@ type Options struct {
 
 // Validate reports the first setting that New would refuse. A device that is merely absent is not refused.
 func (o Options) Validate() error {
+	if _, err := o.overrides(); err != nil {
+		return err
+	}
 	if _, err := parseMode(o.Mode); err != nil {
 		return err
 	}
@@ -51,6 +56,20 @@ func (o Options) Validate() error {
 		}
 	}
 	return nil
+}
+
+// overrides gives the fields of the profile that are set.
+func (o Options) overrides() (p devices.Profile, err error) {
+	if o.Device != "" {
+		p.Device, err = devices.ParseDevice(o.Device)
+	}
+	if o.Precision != "" && err == nil {
+		p.Precision, err = devices.ParsePrecision(o.Precision)
+	}
+	if o.Policy != "" && err == nil {
+		p.Policy, err = devices.ParsePolicy(o.Policy)
+	}
+	return p, err
 }
 
 func (o Options) bounded() bool { return strings.EqualFold(o.Limits, "bounded") }

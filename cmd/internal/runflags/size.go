@@ -19,7 +19,7 @@ func (s *byteSize) Set(text string) error {
 	number := strings.TrimRightFunc(text, unicode.IsLetter)
 	count, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	bytes := count * unitBytes(text[len(number):])
-	if err != nil || bytes < 1 || bytes >= math.MaxInt64 {
+	if inRange := bytes >= 1 && bytes < math.MaxInt64; err != nil || !inRange {
 		return errSize
 	}
 	*s = byteSize(bytes)

@@ -1,0 +1,145 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"aner-kernel/nn"
+	"aner-kernel/session/internal/lang"
+	"aner-kernel/session/internal/lang/builtin"
+	"aner-kernel/session/internal/render"
+	"aner-kernel/session/internal/stdlib"
+)
+
+// A run is one execution of a cell.
+type run struct {
+	*Session
+	ctx     context.Context
+	console *console
+
+	value        *Display
+	observations []stdlib.Observation
+}
+
+func (r *run) cell(cell script) *Error {
+	program, mistakes := r.check(cell)
+	if mistakes != nil {
+		return firstError(mistakes)
+	}
+	isFile := cell.code.Name != ""
+	if isFile && r.options.Device != "" {
+		if _, err := r.env.NN.Execution(); err != nil {
+			return errorAt(nil, err)
+		}
+	}
+	if err := r.commands(cell.before); err != nil {
+		return err
+	}
+	if cell.has("%reset") { // the program belongs to the machine that stood in for the emptied one
+		if program, mistakes = r.machine.Check(cell.code); mistakes != nil {
+			return firstError(mistakes)
+		}
+	}
+	value, err := r.measured(cell, program)
+	defer value.Release()
+	if r.env.Dev {
+		r.observations = r.env.Observations(r.ctx, r.boundTensors())
+	}
+	if err != nil {
+		return err
+	}
+	if !isFile && value.Type() != builtin.UnitType {
+		if err := r.keepValue(value); err != nil {
+			return errorAt(nil, err)
+		}
+	}
+	return r.commands(cell.after)
+}
+
+// measured runs a program under the cell's %% commands, which also report on a run that fails.
+func (r *run) measured(cell script, program *lang.Program) (value builtin.Value, failure *Error) {
+	start := time.Now()
+	if cell.has("%%profile") {
+		stop := r.env.NN.Time()
+		defer func() {
+			timings, err := stop()
+			err = cmp.Or(err, r.console.Display(profileView(timings, time.Since(start))))
+			failure = cmp.Or(failure, errorAt(nil, err))
+		}()
+	}
+	value, failure = r.program(program)
+	elapsed := time.Since(start)
+	r.console.finish()
+	if cell.has("%%time") {
+		r.console.line("Wall time: " + render.Duration(elapsed))
+	}
+	return value, failure
+}
+
+// program runs the code and waits for the devices, which may only then tell of an operation that failed.
+func (r *run) program(program *lang.Program) (builtin.Value, *Error) {
+	value, err := r.machine.Run(r.ctx, program, lang.RunOptions{Env: r.env, MaxSteps: r.options.MaxSteps})
+	failure, late := errorAt(nil, err), errorAt(nil, r.env.NN.Sync())
+	if failure != nil && late != nil && failure.Error() != late.Error() {
+		failure.others = append(failure.others, late)
+	}
+	return value, cmp.Or(failure, late)
+}
+
+func (r *run) keepValue(value builtin.Value) error {
+	view, err := stdlib.View(r.call(r.ctx), value)
+	if err == nil {
+		r.value, err = newDisplay(view)
+	}
+	return err
+}
+
+// boundTensors lists the tensors that the cell gave a name, in the order of their declarations.
+func (r *run) boundTensors() []stdlib.BoundTensor {
+	bindings := slices.DeleteFunc(r.machine.Bindings(), func(b lang.Binding) bool { return !b.Fresh })
+	slices.SortStableFunc(bindings, func(a, b lang.Binding) int {
+		return cmp.Or(a.Site.Source.Cell-b.Site.Source.Cell, a.Site.Start-b.Site.Start)
+	})
+	var bound []stdlib.BoundTensor
+	for _, binding := range bindings {
+		if t, ok := binding.Value.Object().(*nn.Tensor); ok {
+			bound = append(bound, stdlib.BoundTensor{Name: binding.Name, Site: binding.Site, Tensor: t})
+		}
+	}
+	return bound
+}
+
+func (r *run) commands(commands []command) *Error {
+	for _, c := range commands {
+		if err := r.command(c); err != nil {
+			return errorAt(c.site, err)
+		}
+	}
+	return nil
+}
+
+func (r *run) command(c command) error {
+	switch {
+	case c.name == "?":
+		view, err := r.help(c.argument)
+		if err != nil {
+			return err
+		}
+		return r.console.Display(view)
+	case c.name == "%who":
+		return r.console.Display(r.whoView(r.ctx))
+	case c.name == "%reset":
+		r.Close()
+		stdlib.ReleaseMemory()
+	case c.name == "%mode" && c.argument != "":
+		dev, _ := parseMode(c.argument)
+		r.env.SetDev(dev)
+	case c.name == "%mode" && r.env.Dev:
+		r.console.line("dev")
+	case c.name == "%mode":
+		r.console.line("prod")
+	}
+	return nil
+}
