@@ -1,0 +1,135 @@
+// Aner runs and checks Aner programs, offers a prompt, and describes the machine.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"aner-kernel/cmd/internal/runflags"
+	"aner-kernel/cmd/internal/version"
+	"aner-kernel/internal/selfcheck"
+	"aner-kernel/session"
+)
+
+const (
+	exitOK          = 0
+	exitFailed      = 1
+	exitWrongCall   = 2
+	exitInterrupted = 130
+)
+
+const usage = `Usage:
+  aner [run] FILE [flags]   run a program
+  aner check FILE           list a program's static errors, without running it
+  aner [repl] [flags]       start a prompt
+  aner doctor               describe the devices, the processor and the installed kernels
+  aner --version
+
+Flags:
+`
+
+// An invocation is a parsed command line.
+type invocation struct {
+	command string
+	file    string
+	options session.Options
+}
+
+func main() {
+	selfcheck.Main()
+	os.Exit(run(os.Args[1:]))
+}
+
+func run(args []string) int {
+	call, help, err := parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "aner: %v\nRun \"aner --help\" for the commands and flags.\n", err)
+		return exitWrongCall
+	}
+	t := newTerminal()
+	status := exitOK
+	switch call.command {
+	case "help":
+		t.print(help)
+	case "version":
+		t.print("Aner " + version.Number + "\n")
+	case "doctor":
+		t.print(doctor())
+	default:
+		status = inSession(t, call)
+	}
+	if err := t.flush(); err != nil {
+		t.warn("aner: cannot write the output: " + err.Error())
+		return max(status, exitFailed)
+	}
+	return status
+}
+
+func inSession(t *terminal, call invocation) int {
+	s, err := session.New(call.options)
+	if err != nil {
+		t.warn("aner: " + err.Error())
+		return exitFailed
+	}
+	defer s.Close()
+	if call.command == "repl" {
+		return repl(t, s)
+	}
+	code, err := readProgram(call.file)
+	if err != nil {
+		t.warn("aner: " + err.Error())
+		return exitWrongCall
+	}
+	cell := session.Cell{Code: code, File: call.file}
+	if call.command == "check" {
+		return check(t, s, cell)
+	}
+	return execute(t, s, cell, t.input)
+}
+
+func parse(args []string) (call invocation, help string, err error) {
+	set := pflag.NewFlagSet("aner", pflag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	set.SortFlags = false
+	flags := runflags.Add(set)
+	set.Bool("strict-declarations", false, "accepted, though declarations are always strict")
+	wantsVersion := set.Bool("version", false, "print the version")
+	wantsHelp := set.BoolP("help", "h", false, "print this help")
+	if err := set.Parse(args); err != nil {
+		return call, "", err
+	}
+	switch {
+	case *wantsHelp || set.Arg(0) == "help":
+		return invocation{command: "help"}, usage + set.FlagUsages(), nil
+	case *wantsVersion:
+		return invocation{command: "version"}, "", nil
+	}
+	if call, err = parseOperands(set.Args()); err == nil {
+		call.options, err = flags.Options()
+	}
+	return call, "", err
+}
+
+func parseOperands(words []string) (invocation, error) {
+	call := invocation{command: "run"}
+	if len(words) == 0 {
+		call.command = "repl"
+	} else if slices.Contains([]string{"run", "check", "repl", "doctor"}, words[0]) {
+		call.command, words = words[0], words[1:]
+	}
+	if call.command == "run" || call.command == "check" {
+		if len(words) == 0 || words[0] == "" {
+			return call, errors.New(call.command + " needs a file")
+		}
+		call.file, words = words[0], words[1:]
+	}
+	if len(words) > 0 {
+		return call, fmt.Errorf("unexpected argument %q", words[0])
+	}
+	return call, nil
+}
