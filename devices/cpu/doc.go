@@ -1,0 +1,2 @@
+// Package cpu is the back end that computes on the processor.
+package cpu

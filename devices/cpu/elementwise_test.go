@@ -1,0 +1,167 @@
+package cpu
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"aner-kernel/internal/backend"
+)
+
+func indicator(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// reference computes an elementwise code in Float64, rounding after each step. Its second result is the error allowed.
+func (r *rig) reference(code backend.Code, a, b, c float64) (value, allowed float64) {
+	near := func(x float64) (float64, float64) { return x, 8 * r.unit() * math.Abs(x) }
+	switch code {
+	case backend.Sigmoid:
+		return near(1 / (1 + math.Exp(-a)))
+	case backend.Tanh:
+		return near(math.Tanh(a))
+	case backend.Exp:
+		return near(math.Exp(a))
+	case backend.Log:
+		return near(math.Log(a))
+	default:
+		return r.round([...]float64{
+			backend.Copy: a, backend.Neg: -a, backend.Relu: max(a, 0), backend.Sqrt: math.Sqrt(a),
+			backend.Square: a * a, backend.Abs: math.Abs(a), backend.Sign: indicator(a > 0) - indicator(a < 0),
+			backend.Add: a + b, backend.Sub: a - b, backend.Mul: a * b, backend.Div: a / b,
+			backend.Greater: indicator(a > b), backend.Less: indicator(a < b), backend.Equal: indicator(a == b),
+			backend.MulPositive: a * indicator(b > 0),
+			backend.MulLogistic: r.round(a*b) * r.round(1-b),
+			backend.MulSech2:    a * r.round(1-r.round(float64(b*b))),
+			backend.Mul3:        r.round(a*b) * c,
+			backend.Where:       b*indicator(a != 0) + c*indicator(a == 0),
+		}[code]), 0
+	}
+}
+
+// operandFor draws an input in the code's domain, with ties and zeros, in one of the five layouts.
+func (r *rig) operandFor(code backend.Code, rows, cols, layout int) backend.Operand {
+	value := func(int) float64 {
+		switch {
+		case code == backend.Log || code == backend.Sqrt || code == backend.Div:
+			return 0.01 + 5*r.random.Float64()
+		case r.random.IntN(3) == 0:
+			return float64(r.random.IntN(3) - 1)
+		default:
+			return 3 * r.random.NormFloat64()
+		}
+	}
+	if layout == 4 {
+		return backend.Constant(value(0), rows, cols)
+	}
+	stored := [][2]int{{rows, cols}, {1, cols}, {rows, 1}, {1, 1}}[layout]
+	return r.filled(stored[0], stored[1], value).Broadcast(rows, cols)
+}
+
+func TestElementwiseCodesInEveryLayout(t *testing.T) {
+	onEveryRig(t, func(r *rig) {
+		for code := backend.Copy; code.Elementwise(); code++ {
+			for _, shape := range shapes {
+				rows, cols := shape[0], shape[1]
+				for trial := range max(1, min(8, 4000/(rows*cols))) {
+					op := r.op(code, r.blank(rows, cols))
+					for i := range code.Arity() {
+						op.In[i] = r.operandFor(code, rows, cols, r.random.IntN(5)*min(1, trial+i))
+					}
+					r.run(op)
+					r.expect(fmt.Sprint("code ", code), op.Out[0], func(row, col int) (float64, float64) {
+						return r.reference(code, r.at(op.In[0], row, col), r.at(op.In[1], row, col), r.at(op.In[2], row, col))
+					})
+				}
+			}
+		}
+	})
+}
+
+func TestInputMayBeTheOutput(t *testing.T) {
+	onEveryRig(t, func(r *rig) {
+		for _, shape := range shapes {
+			x := r.filled(shape[0], shape[1], func(i int) float64 { return float64(i) })
+			r.run(r.op(backend.Add, x, x, x))
+			r.expect("x + x", x, func(row, col int) (float64, float64) { return float64(2 * (row*x.Cols + col)), 0 })
+		}
+	})
+}
+
+func TestOverflowIsFoundInEveryPosition(t *testing.T) {
+	onEveryRig(t, func(r *rig) {
+		for _, n := range []int{1, 3, 8, 21, 64, 85, 100000} {
+			for i := n - 1; i >= 0; i -= 1 + n/100*30 {
+				x := r.matrix(1, n, 1)
+				r.set(x, 0, i, -r.huge())
+				for _, code := range []backend.Code{backend.Square, backend.Sqrt, backend.Log, backend.Add} {
+					r.expectNotFinite(r.op(code, r.blank(1, n), x, x))
+				}
+			}
+		}
+		r.expectNotFinite(r.op(backend.Log, r.blank(1, 1), r.matrix(1, 1, 0)))
+		r.expectNotFinite(r.op(backend.Exp, r.blank(1, 1), r.matrix(1, 1, r.huge())))
+		r.expectNotFinite(r.op(backend.Div, r.blank(1, 1), r.matrix(1, 1, 0), r.matrix(1, 1, 0)))
+	})
+}
+
+func TestCopyTakesAnyStrides(t *testing.T) {
+	onEveryRig(t, func(r *rig) {
+		for _, shape := range shapes {
+			rows, cols := shape[0], shape[1]
+			spaced := r.uniform(rows, 2*cols, -1, 1)
+			spaced.Cols, spaced.ColStride = cols, 2
+			for _, x := range []backend.Operand{
+				r.uniform(cols, rows, -1, 1).Transposed(), r.uniform(rows+1, cols+2, -1, 1).Window(1, 1, rows, cols), spaced,
+			} {
+				dense, wide := r.blank(rows, cols), r.matrix(rows, cols+3, 9)
+				r.run(r.op(backend.Copy, dense, x))
+				r.run(r.op(backend.Copy, wide.Window(0, 2, rows, cols), x))
+				r.expect("dense", dense, func(row, col int) (float64, float64) { return r.at(x, row, col), 0 })
+				r.expect("window", wide, func(row, col int) (float64, float64) {
+					if col < 2 || col >= cols+2 {
+						return 9, 0
+					}
+					return r.at(x, row, col-2), 0
+				})
+			}
+		}
+	})
+}
+
+func TestConvertRoundsAndWidens(t *testing.T) {
+	onEveryRig(t, func(r *rig) {
+		other := *r
+		other.dtype = backend.Float32 + backend.Float64 - r.dtype
+		for _, shape := range shapes {
+			x, out := other.uniform(shape[0], shape[1], -9, 9), r.blank(shape[0], shape[1])
+			r.run(r.op(backend.Convert, out, x))
+			r.expect("convert", out, func(row, col int) (float64, float64) { return r.round(other.at(x, row, col)), 0 })
+		}
+		if r.dtype == backend.Float32 {
+			r.expectNotFinite(r.op(backend.Convert, r.blank(1, 3), other.matrix(1, 3, 1, 1e39, 1)))
+		}
+	})
+}
+
+func TestGatherAndSumGroups(t *testing.T) {
+	onEveryRig(t, func(r *rig) {
+		indices, starts := []int32{3, 0, 3, 1, 2}, []int32{0, 3, 3, 5}
+		for _, cols := range []int{1, 3, 70, 20000} {
+			x, picked, sums := r.uniform(4, cols, -1, 1), r.blank(5, cols), r.blank(3, cols)
+			r.run(r.op(backend.Gather, picked, x, indexColumn(indices...)))
+			r.expect("gather", picked, func(row, col int) (float64, float64) { return r.at(x, int(indices[row]), col), 0 })
+			r.run(r.op(backend.SumGroups, sums, x, indexColumn(indices...), indexColumn(starts...)))
+			r.expect("groups", sums, func(row, col int) (sum, allowed float64) {
+				for _, index := range indices[starts[row]:starts[row+1]] {
+					sum = r.round(sum + r.at(x, int(index), col))
+				}
+				return sum, 0
+			})
+		}
+		r.expectNotFinite(r.op(backend.SumGroups, r.blank(1, 1), r.matrix(1, 1, r.huge()), indexColumn(0, 0), indexColumn(0, 2)))
+	})
+}

@@ -1,0 +1,118 @@
+// Package kernel holds the CPU's inner loops: one [Set] for each precision and instruction set.
+//
+// A kernel runs on one thread, allocates nothing, cannot be cancelled and checks no bounds; its caller cuts the work
+// into pieces. No dimension is zero. Every assembly routine has a plain Go twin, and together the twins are the
+// portable set.
+package kernel
+
+import (
+	"unsafe"
+
+	"aner-kernel/internal/backend"
+)
+
+// Float is a type that kernels compute in.
+type Float interface{ float32 | float64 }
+
+// A View locates a matrix whose shape is given separately. Strides count elements, and 0 repeats a row or a column.
+type View[T Float] struct {
+	First                *T
+	RowStride, ColStride int
+}
+
+// Dense views elements as consecutive rows of cols.
+func Dense[T Float](elements []T, cols int) View[T] { return View[T]{&elements[0], cols, 1} }
+
+// Repeat views one value as a matrix of any shape.
+func Repeat[T Float](value *T) View[T] { return View[T]{First: value} }
+
+// At returns the view that starts at an element of this one. An absent view, which has no strides, stays absent.
+func (v View[T]) At(row, col int) View[T] {
+	v.First = (*T)(unsafe.Add(unsafe.Pointer(v.First), (row*v.RowStride+col*v.ColStride)*int(unsafe.Sizeof(*v.First))))
+	return v
+}
+
+// Row returns the first cols elements of a row, which must be adjacent.
+func (v View[T]) Row(row, cols int) []T { return unsafe.Slice(v.At(row, 0).First, cols) }
+
+// Transposed exchanges rows and columns.
+func (v View[T]) Transposed() View[T] { return View[T]{v.First, v.ColStride, v.RowStride} }
+
+// A Map computes an elementwise function of as many of a, b and c as it needs, and reports whether every result is
+// finite. An input's ColStride is 0 or 1, and the output's is 1. An input may be the output itself.
+type Map[T Float] func(out, a, b, c View[T], rows, cols int) bool
+
+// A Reduce writes one value for each row, or for each column, of x, whose ColStride is 1, into adjacent elements.
+type Reduce[T Float] func(out *T, x View[T], rows, cols int)
+
+// A Reduction says what a Reduce computes.
+type Reduction int
+
+// The reductions.
+const (
+	Sum Reduction = iota
+	SumOfSquares
+	Max
+	reductions
+)
+
+// ExpOfDifference is exp(a - b): one more elementwise code, which only the kernels know.
+const ExpOfDifference = backend.Convert
+
+// Step holds the arrays and the rounded settings of one update of N parameters. SGD ignores the moments.
+type Step[T Float] struct {
+	NewW, NewM, NewV *T
+	W, G, M, V       *T
+	N                int
+
+	Keep, Rate                   T
+	Gain1, Beta2, Gain2          T // a gain is 1 - beta
+	Correction, Epsilon, Minimum T // a moment below Minimum in size becomes 0
+}
+
+// A Set is every kernel for one precision.
+type Set[T Float] struct {
+	Map        [ExpOfDifference + 1]Map[T]
+	EachRow    [reductions]Reduce[T]
+	EachColumn [reductions]Reduce[T] // adds the rows in order
+
+	// Transpose writes the transpose of the rows × cols matrix x into out. Both have a ColStride of 1.
+	Transpose func(out, x View[T], rows, cols int)
+
+	// SGD and Adam report whether every result is finite.
+	SGD, Adam func(step Step[T]) bool
+}
+
+// A Provider is the kernels for one instruction set.
+type Provider struct {
+	Name    string
+	Float32 Set[float32]
+	Float64 Set[float64]
+}
+
+// Portable returns the kernels that are written in Go.
+func Portable() *Provider {
+	return &Provider{Name: "portable Go with gonum", Float32: portable[float32](), Float64: portable[float64]()}
+}
+
+// Supported returns the providers that this processor can run, the fastest first.
+func Supported() []*Provider { return []*Provider{Portable()} }
+
+// Finite reports whether no value is an infinity or a NaN.
+func Finite[T Float](values []T) bool {
+	for _, value := range values {
+		if value*0 != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// SmallestNormal returns the least positive value that is not subnormal.
+func SmallestNormal[T Float]() T {
+	if unsafe.Sizeof(T(0)) == 4 {
+		return 0x1p-126
+	}
+	smallest := 0x1p-1022
+	return T(smallest)
+}

@@ -1,0 +1,140 @@
+package kernel
+
+import "unsafe"
+
+// Throughout the twins, a conversion around a product keeps the compiler from fusing it with an addition.
+
+func portable[T Float]() Set[T] {
+	set := Set[T]{
+		EachRow:    [reductions]Reduce[T]{eachRow(sum[T]), eachRow(sumOfSquares[T]), eachRow(largest[T])},
+		EachColumn: [reductions]Reduce[T]{sumColumns[T], sumSquaresOfColumns[T], maxColumns[T]},
+		Transpose:  transpose[T],
+		SGD:        sgd[T],
+		Adam:       adam[T],
+	}
+	for code := range set.Map {
+		set.Map[code] = portableMap[T](code)
+	}
+	return set
+}
+
+func eachRow[T Float](reduce func([]T) T) Reduce[T] {
+	return func(out *T, x View[T], rows, cols int) {
+		results := unsafe.Slice(out, rows)
+		for r := range results {
+			results[r] = reduce(x.Row(r, cols))
+		}
+	}
+}
+
+func sum[T Float](x []T) T {
+	var s0, s1, s2, s3, s4, s5, s6, s7 T
+	for ; len(x) >= 8; x = x[8:] {
+		s0, s1, s2, s3 = s0+x[0], s1+x[1], s2+x[2], s3+x[3]
+		s4, s5, s6, s7 = s4+x[4], s5+x[5], s6+x[6], s7+x[7]
+	}
+	for _, value := range x {
+		s0 += value
+	}
+	return ((s0 + s1) + (s2 + s3)) + ((s4 + s5) + (s6 + s7))
+}
+
+func sumOfSquares[T Float](x []T) T {
+	var s0, s1, s2, s3, s4, s5, s6, s7 T
+	for ; len(x) >= 8; x = x[8:] {
+		s0, s1, s2, s3 = s0+T(x[0]*x[0]), s1+T(x[1]*x[1]), s2+T(x[2]*x[2]), s3+T(x[3]*x[3])
+		s4, s5, s6, s7 = s4+T(x[4]*x[4]), s5+T(x[5]*x[5]), s6+T(x[6]*x[6]), s7+T(x[7]*x[7])
+	}
+	for _, value := range x {
+		s0 += T(value * value)
+	}
+	return ((s0 + s1) + (s2 + s3)) + ((s4 + s5) + (s6 + s7))
+}
+
+func largest[T Float](x []T) T {
+	best := x[0]
+	for _, value := range x {
+		if value > best {
+			best = value
+		}
+	}
+	return best
+}
+
+func sumColumns[T Float](out *T, x View[T], rows, cols int) {
+	sums := unsafe.Slice(out, cols)
+	clear(sums)
+	for r := range rows {
+		for c, value := range x.Row(r, cols) {
+			sums[c] += value
+		}
+	}
+}
+
+func sumSquaresOfColumns[T Float](out *T, x View[T], rows, cols int) {
+	sums := unsafe.Slice(out, cols)
+	clear(sums)
+	for r := range rows {
+		for c, value := range x.Row(r, cols) {
+			sums[c] += T(value * value)
+		}
+	}
+}
+
+func maxColumns[T Float](out *T, x View[T], rows, cols int) {
+	best := unsafe.Slice(out, cols)
+	copy(best, x.Row(0, cols))
+	for r := 1; r < rows; r++ {
+		for c, value := range x.Row(r, cols) {
+			best[c] = max(best[c], value)
+		}
+	}
+}
+
+// transpose runs its inner loop along the longer side.
+func transpose[T Float](out, x View[T], rows, cols int) {
+	if rows > cols {
+		source := x.Row(0, (rows-1)*x.RowStride+cols)
+		for c := range cols {
+			line := out.Row(c, rows)
+			for r := range line {
+				line[r] = source[r*x.RowStride+c]
+			}
+		}
+		return
+	}
+	target := out.Row(0, (cols-1)*out.RowStride+rows)
+	for r := range rows {
+		for c, value := range x.Row(r, cols) {
+			target[c*out.RowStride+r] = value
+		}
+	}
+}
+
+func sgd[T Float](s Step[T]) bool {
+	w, g, newW := unsafe.Slice(s.W, s.N), unsafe.Slice(s.G, s.N), unsafe.Slice(s.NewW, s.N)
+	keep, rate := s.Keep, s.Rate
+	for i := range newW {
+		newW[i] = T(w[i]*keep) - T(rate*g[i])
+	}
+	return Finite(newW)
+}
+
+func adam[T Float](s Step[T]) bool {
+	w, g, m, v := unsafe.Slice(s.W, s.N), unsafe.Slice(s.G, s.N), unsafe.Slice(s.M, s.N), unsafe.Slice(s.V, s.N)
+	newW, newM, newV := unsafe.Slice(s.NewW, s.N), unsafe.Slice(s.NewM, s.N), unsafe.Slice(s.NewV, s.N)
+	for i := range newW {
+		first := m[i] + T(s.Gain1*(g[i]-m[i]))
+		second := T(s.Beta2*v[i]) + T(s.Gain2*g[i]*g[i])
+		if abs(first) < s.Minimum {
+			first = 0
+		}
+		if second < s.Minimum {
+			second = 0
+		}
+		newM[i], newV[i] = first, second
+		newW[i] = T(w[i]*s.Keep) - s.Rate*first/(T(sqrt(second)*s.Correction)+s.Epsilon)
+	}
+	// A first moment that is not finite shows in the parameter; a second moment would only stop it moving.
+	return Finite(newW) && Finite(newV)
+}
