@@ -1,5 +1,196 @@
 package stdlib
 
-import "aner-kernel/session/internal/lang/builtin"
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
 
-func parallelModule() builtin.Module { return builtin.Module{Name: "parallel"} }
+	"aner-kernel/internal/rng"
+	"aner-kernel/session/internal/lang/builtin"
+)
+
+const maxWorkers = 1024
+
+var parallelExecutionType = &builtin.Type{Name: "ParallelExecution", Help: "Where parallel.repeat runs its tasks."}
+
+// localWorkers is the object of a ParallelExecution value.
+type localWorkers int
+
+func (w localWorkers) String() string { return fmt.Sprintf("parallel.local(workers: %d)", int(w)) }
+
+const diceExample = `fn roll(parameters: List, iteration: Int64, seed: Int64) -> List {
+    return List(random.integer(low: 1, high: cast<Int64>(parameters.get(0)), seed: seed, draw: 0))
+}
+let rolls = parallel.repeat(iterations: 5, task: roll, parameters: List(6),
+    execution: parallel.local(workers: 2), seed: 7, max_bytes: 1024)
+`
+
+func parallelModule() builtin.Module {
+	return builtin.Module{
+		Name:          "parallel",
+		Help:          "Runs a function many times on several threads, with the same results at any number of them.",
+		Types:         []*builtin.Type{parallelExecutionType, simulationType},
+		Unimplemented: []string{"cluster"},
+		Records: append([]builtin.Record{{
+			Signature: "local(workers: Int64) -> ParallelExecution",
+			Help:      "Chooses how many threads of this machine run the tasks.",
+			Example:   "print(parallel.local(workers: 4))",
+			Run: func(c *builtin.Call) (builtin.Value, error) {
+				if workers := c.Int(0); workers < 1 || workers > maxWorkers {
+					return builtin.Value{}, fmt.Errorf("parallel.local needs 1 to %d workers, but was given %d",
+						maxWorkers, workers)
+				}
+				return parallelExecutionType.Wrap(localWorkers(c.Int(0))), nil
+			},
+		}, {
+			Signature: "repeat(iterations: Int64, task: fn(List, Int64, Int64) -> List, parameters: List, " +
+				"execution: ParallelExecution, seed: Int64, max_bytes: Int64) -> SimulationResults",
+			Help: "Calls task(parameters, iteration, seed) for each iteration, with a seed of its own. Every call " +
+				"returns a List of numbers of one length, and max_bytes bounds 8 × iterations × that length. " +
+				"Meanwhile globals, and the Lists and Dictionaries that already exist, are read-only.",
+			Example: diceExample + "print(rolls.column(0))",
+			Serial:  true,
+			Run:     parallelRepeat,
+		}}, simulationRecords()...),
+	}
+}
+
+// taskSeed is fixed by Aner: published results depend on it.
+func taskSeed(base int64, iteration int) int64 {
+	return int64(rng.SplitMix64(uint64(base)^rng.SplitMix64(uint64(iteration))) & math.MaxInt64)
+}
+
+// A repetition is one call of parallel.repeat. Workers take iterations in order and finish them in any, but their
+// outcomes are accepted strictly in order. So the values, the printed text and the first failure are those of one
+// worker.
+type repetition struct {
+	call             *builtin.Call
+	task, parameters builtin.Value
+	maxBytes         int
+	cancel           context.CancelFunc
+
+	started atomic.Int64 // iterations handed out
+	doomed  atomic.Bool  // some outcome will be refused, so no later iteration is worth starting
+
+	mu       sync.Mutex
+	waiting  map[int]taskOutcome
+	accepted int
+	results  *simulation
+	err      error
+}
+
+type taskOutcome struct {
+	row    []float64
+	output *TaskOutput
+	err    error
+}
+
+func parallelRepeat(c *builtin.Call) (builtin.Value, error) {
+	iterations, maxBytes := c.Int(0), c.Int(5)
+	if iterations < 0 || maxBytes < 0 {
+		return builtin.Value{}, fmt.Errorf("parallel.repeat needs iterations and max_bytes of 0 or more, "+
+			"but was given %d and %d", iterations, maxBytes)
+	}
+	if err := nnContext(c).Sync(); err != nil {
+		return builtin.Value{}, err
+	}
+	ctx, cancel := context.WithCancel(c.Context)
+	defer cancel()
+	r := &repetition{
+		call: c, task: c.Args[1], parameters: c.Args[2], maxBytes: maxBytes, cancel: cancel,
+		waiting: map[int]taskOutcome{}, results: &simulation{rows: iterations, seed: c.Int64(4)},
+	}
+	// Accepting an outcome changes the Env, so all are forked before any starts.
+	envs := make([]*Env, min(int(builtin.Arg[localWorkers](c, 3)), iterations))
+	for i := range envs {
+		envs[i] = envOf(c).Fork()
+	}
+	var workers sync.WaitGroup
+	for _, env := range envs {
+		workers.Go(func() { r.work(ctx, env) })
+	}
+	workers.Wait()
+	return simulationType.Wrap(r.results), r.err
+}
+
+func (r *repetition) work(ctx context.Context, env *Env) {
+	thread := r.call.Thread.Fork()
+	for !r.doomed.Load() {
+		iteration := int(r.started.Add(1) - 1)
+		if iteration >= r.results.rows {
+			return
+		}
+		row, err := r.runTask(ctx, thread, env, iteration)
+		if err != nil || !r.fits(len(row)) {
+			r.doomed.Store(true)
+		}
+		r.deliver(iteration, taskOutcome{row, env.Take(), err})
+	}
+}
+
+func (r *repetition) runTask(ctx context.Context, thread builtin.Thread, env *Env, iteration int) ([]float64, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	seed := builtin.Int(taskSeed(r.results.seed, iteration))
+	result, err := thread.Invoke(ctx, env, r.task, r.parameters, builtin.Int(iteration), seed)
+	if err == nil {
+		err = env.NN.Sync()
+	}
+	if err == nil {
+		err = r.call.Reserve(8 * result.List().Len())
+	}
+	if err != nil {
+		return nil, err
+	}
+	row, err := result.List().Floats()
+	if err != nil {
+		return nil, fmt.Errorf("in what the task returned, %w", err)
+	}
+	return row, nil
+}
+
+func (r *repetition) fits(columns int) bool { return columns <= r.maxBytes/8/r.results.rows }
+
+// deliver accepts an outcome and those that were waiting for it, or leaves it to wait.
+func (r *repetition) deliver(iteration int, outcome taskOutcome) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if iteration != r.accepted {
+		r.waiting[iteration] = outcome
+		return
+	}
+	for ready := true; ready; outcome, ready = r.waiting[r.accepted] {
+		delete(r.waiting, r.accepted)
+		if r.err = r.accept(outcome); r.err != nil {
+			r.doomed.Store(true)
+			r.cancel()
+			return
+		}
+		r.accepted++
+	}
+}
+
+func (r *repetition) accept(outcome taskOutcome) error {
+	results, columns := r.results, len(outcome.row)
+	envOf(r.call).Join(outcome.output)
+	switch {
+	case outcome.err != nil:
+		return fmt.Errorf("iteration %d of parallel.repeat: %w", r.accepted, outcome.err)
+	case r.accepted > 0 && columns != results.cols:
+		return fmt.Errorf("iteration %d of parallel.repeat returned a List of length %d, but iteration 0 one of "+
+			"length %d; all must have the same", r.accepted, columns, results.cols)
+	case !r.fits(columns):
+		return fmt.Errorf("parallel.repeat needs 8 × %d iterations × %d columns = %.0f bytes, but max_bytes is %d",
+			results.rows, columns, 8*float64(results.rows)*float64(columns), r.maxBytes)
+	case r.accepted == 0:
+		if err := r.call.Reserve(8 * results.rows * columns); err != nil {
+			return err
+		}
+		results.cols, results.values = columns, make([]float64, 0, results.rows*columns)
+	}
+	results.values = append(results.values, outcome.row...)
+	return nil
+}
