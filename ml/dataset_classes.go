@@ -14,7 +14,9 @@ import (
 
 // looksLikeIdentifier is true if so few values repeat that nothing could be learnt from them.
 func looksLikeIdentifier(different, rows int) bool {
-	return different == rows && rows >= 6 || different >= 10 && 10*different > 9*rows || different >= 50 && 2*different > rows
+	return different == rows && rows >= 6 ||
+		different >= 10 && 10*different > 9*rows ||
+		different >= 50 && 2*different > rows
 }
 
 func (d *Dataset) findCategories(roles columnRoles) error {
@@ -69,7 +71,8 @@ func (d *Dataset) checkCategories(f feature, categories []string) error {
 	example := categories[len(categories)-1]
 	if unit := sharedUnit(categories); unit != "" {
 		return fmt.Errorf("%s, column %q: %s is a number with a unit, as are the other cells; move %q to the header, "+
-			"or pass text: List(%[2]q) if they are categories", d.locateText(f.Column, example), f.Name, table.Quote(example), unit)
+			"or pass text: List(%[2]q) if they are categories",
+			d.locateText(f.Column, example), f.Name, table.Quote(example), unit)
 	}
 	if looksLikeIdentifier(len(categories), filled) {
 		return fmt.Errorf("%s: the column %q looks like an identifier, with %d different texts in %d rows, such as %s; "+
@@ -113,7 +116,8 @@ func (d *Dataset) checkSpellings(c *table.Column, names []string) error {
 				name, other = other, name
 			}
 			return fmt.Errorf("%s, column %q: %s looks like another spelling of %s; write them alike, "+
-				"or pass text: List(%[2]q) if they do differ", d.locateText(c, name), c.Name, table.Quote(name), table.Quote(other))
+				"or pass text: List(%[2]q) if they do differ",
+				d.locateText(c, name), c.Name, table.Quote(name), table.Quote(other))
 		}
 	}
 	return nil

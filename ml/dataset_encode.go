@@ -119,7 +119,8 @@ func (e encoding) bind(d *Dataset) (*encodedRows, error) {
 	}
 	const blockValues = 16 << 10
 	width := e.width()
-	return &encodedRows{encoders: encoders, width: width, positions: d.rows, block: make([]float64, max(width, blockValues))}, nil
+	block := make([]float64, max(width, blockValues))
+	return &encodedRows{encoders: encoders, width: width, positions: d.rows, block: block}, nil
 }
 
 func (c column) places() map[string]int {

@@ -30,7 +30,8 @@ func Compare[T string | int64 | float64](column, operator string, value T) *Cond
 func Join(left *Condition, operator string, right *Condition) (*Condition, error) {
 	size := left.size + right.size
 	if size > mostComparisons {
-		return nil, fmt.Errorf("a condition may hold at most %d comparisons, and this would hold %d", mostComparisons, size)
+		return nil, fmt.Errorf("a condition may hold at most %d comparisons, and this would hold %d",
+			mostComparisons, size)
 	}
 	return &Condition{operator: operator, size: size, left: left, right: right}, nil
 }

@@ -22,6 +22,8 @@ func (s sample) findHeader(path, expected string) (int, error) {
 	i = s.belowNotes(i)
 	rival := i > 0 && s.couldName(i-1, width)
 	switch {
+	case len(s.broken) > 0 && s.broken[0].line < s.rows[i].line && !s.namesNumbers(i):
+		return 0, s.broken[0].err // the line that could not be split may be the header
 	case s.looksLikeData(i) && rival:
 		return i - 1, nil
 	case s.looksLikeData(i):
@@ -60,12 +62,22 @@ func (s sample) rowNaming(name string, width int) int {
 func (s sample) belowNotes(i int) int {
 	const mostNotes = 10
 	for j := i + 1; j < min(len(s.rows), i+mostNotes); j++ {
-		if !s.adjoinsNext(j-1) && s.namesNumbers(j) && s.adjoinsNext(j) && !slices.Equal(s.rows[j].cells, s.rows[i].cells) &&
-			span(s.rows[j].cells) >= span(s.rows[i].cells) && (j == i+1 || !s.namesNumbers(i) || j-i <= 3) {
+		startsBlock := !s.adjoinsNext(j-1) && s.adjoinsNext(j) && span(s.rows[j].cells) >= span(s.rows[i].cells)
+		if !startsBlock || !s.namesNumbers(j) {
+			continue
+		}
+		// Rows shaped like those below are not notes: they are data, and skipping them would lose them.
+		isData := func(row sampleRow) bool { return sameShape(row.cells, s.rows[j+1].cells) }
+		if !slices.ContainsFunc(s.rows[i+1:j], isData) {
 			return j
 		}
 	}
 	return i
+}
+
+// sameShape is true of rows that have their numbers in the same places.
+func sameShape(a, b []string) bool {
+	return slices.EqualFunc(a, b, func(x, y string) bool { return isNumber(x) == isNumber(y) })
 }
 
 func (s sample) adjoinsNext(i int) bool {

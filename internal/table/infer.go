@@ -3,6 +3,7 @@ package table
 import (
 	"fmt"
 	"strings"
+	"unsafe"
 )
 
 // settle decides each column's kind and decimal mark from the evidence of the first pass.
@@ -64,7 +65,8 @@ func (r *columnReader) finishNumbers(decimal byte, rows int) bool {
 		return true
 	}
 	if c := r.column; kind == Integer {
-		c.Kind, c.Integers = Integer, make([]int64, rows)
+		// In place, or a file of whole numbers would briefly take twice its memory.
+		c.Kind, c.Integers = Integer, unsafe.Slice((*int64)(unsafe.Pointer(unsafe.SliceData(c.Numbers))), rows)
 		for row, value := range c.Numbers {
 			c.Integers[row] = int64(value)
 		}
@@ -133,7 +135,8 @@ func (f *File) decimalOf(r *columnReader, file *evidence) (byte, error) {
 	asText := fmt.Sprintf("text: List(%s)", Quote(r.column.Name))
 	switch {
 	case r.otherUnit.count > 0:
-		return 0, f.cellError(r, r.otherUnit, "has another unit than %s on line %d; convert the column to one, or pass %s",
+		return 0, f.cellError(r, r.otherUnit,
+			"has another unit than %s on line %d; convert the column to one, or pass %s",
 			Quote(r.firstUnit.text), r.firstUnit.line, asText)
 	case f.form.Decimal != "":
 		if wrong := r.only(otherMark(r.decimal)); wrong.count > 0 {
@@ -180,6 +183,7 @@ func (f *File) guessDecimal(r *columnReader, file *evidence) (byte, error) {
 	var asPoint, asComma number
 	asPoint.parse([]byte(r.ambiguous.text), '.')
 	asComma.parse([]byte(r.ambiguous.text), ',')
-	return 0, f.cellError(r, r.ambiguous, `is ambiguous: pass decimal: "." to read it as %s, or decimal: "," to read it as %s`,
+	return 0, f.cellError(r, r.ambiguous,
+		`is ambiguous: pass decimal: "." to read it as %s, or decimal: "," to read it as %s`,
 		FormatNumber(asPoint.value), FormatNumber(asComma.value))
 }

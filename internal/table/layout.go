@@ -176,5 +176,7 @@ func (s sample) looksSpaced() bool {
 	if len(words) < 2 || 2*countNumbers(words) < len(words) || isNumber(last) {
 		return false
 	}
-	return !slices.ContainsFunc(s.rows, func(row sampleRow) bool { return len(strings.Fields(row.cells[0])) != len(words) })
+	return !slices.ContainsFunc(s.rows, func(row sampleRow) bool {
+		return len(strings.Fields(row.cells[0])) != len(words)
+	})
 }

@@ -126,9 +126,6 @@ func (f *File) findLayout(ctx context.Context) error {
 	header := 0
 	if f.form.HeaderLine == 0 {
 		if header, err = s.findHeader(path, f.form.Expected); err != nil {
-			if len(s.broken) > 0 && s.broken[0].line < s.rows[0].line {
-				return s.broken[0].err // the header itself is what could not be split
-			}
 			return err
 		}
 	}

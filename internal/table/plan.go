@@ -70,7 +70,9 @@ func (p *Plan) Collect(ctx context.Context, bounds Bounds) (*Table, error) {
 
 func (p *Plan) scanTable(ctx context.Context, c *collector) error {
 	t, parent := p.table, p.table.fullOrigin()
-	c.result.origin = origin{path: parent.path, sha256: parent.sha256, made: parent.made, scanned: t.Rows, parent: &parent}
+	c.result.origin = origin{
+		path: parent.path, sha256: parent.sha256, made: parent.made, scanned: t.Rows, parent: &parent,
+	}
 	keep, err := p.Condition.bind(t)
 	if err != nil {
 		return err

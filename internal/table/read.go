@@ -185,7 +185,7 @@ func (f *File) checkLastRow(t *Table) error {
 			continue
 		}
 		if sums := columnOfSums(t); sums != nil {
-			return fmt.Errorf("%s: the last row is a total (%s; its %s is the sum of the rows above), not data; remove it",
+			return fmt.Errorf("%s: the last row is a total (%s; its %s is the sum of those above); remove it",
 				t.Locate(last), Quote(c.Texts[last]), Quote(sums.Name))
 		}
 	}

@@ -61,6 +61,8 @@ func wantTable(t *testing.T, content string, form Form, want string) {
 	}
 }
 
+var windowsUnicode = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+
 func encodeAs(e encoding.Encoding, text string) string {
 	encoded, err := e.NewEncoder().String(text)
 	if err != nil {
@@ -80,7 +82,7 @@ func TestEveryOrdinaryFormGivesTheSameTable(t *testing.T) {
 		"clean":               clean,
 		"mark":                utf8Mark + clean,
 		"mark, quoted header": utf8Mark + change("leaf size", `"leaf size"`),
-		"UTF-16":              encodeAs(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), change(",", "\t", "\n", "\r\n")),
+		"UTF-16":              encodeAs(windowsUnicode, change(",", "\t", "\n", "\r\n")),
 		"UTF-16 big-endian":   encodeAs(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), clean),
 		"UTF-16, no mark":     encodeAs(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), clean),
 		"Windows-1252":        encodeAs(charmap.Windows1252, clean),
@@ -198,6 +200,8 @@ func TestWhatCannotBeReadIsExplained(t *testing.T) {
 		"a,b,\n1.5,2,3\n4.5,5,6\n":               {"line 2", "name every column"},
 		"a,b\n1,x\n2,\"y\n3,z\n":                 {"line 3", "never closed"},
 		"a,b\n1,x\n2,\"y \\\"z\\\"\"\n":          {"line 3", "closing quote"},
+		"x,k\n1,a\n\nlost,b\n2,c\n3,d\n":         {`line 4, column "x": "lost"`},
+		"\"a\"b,c\nx,y\nz,w\n":                   {"line 1", "closing quote"},
 		"a,b,a\n1,2,3\n":                         {`columns 1 and 3 are both called "a"`},
 		"5.1,3.5,setosa\n4.9,3.0,setosa\n":       {"looks like data", "header_line: 1"},
 		"a,b\nx,y,z\nx,v,w\n":                    {"line 1 or on line 2", "header_line"},

@@ -6,15 +6,14 @@ import (
 	"math"
 	"strings"
 	"testing"
-
-	"golang.org/x/text/encoding/unicode"
 )
 
 const counties = "fips,year,rate\r\n53001,2001,144\r\n\"5,3\",2002,NA\r\n53001,2003,-0.5\r\nNA,2004,1e3"
 
 func scanCounties(t *testing.T, content string) *Plan {
 	t.Helper()
-	plan, err := Scan(fileWith(t, content), Schema{{"fips", Text, false}, {"year", Integer, false}, {"rate", Number, true}}, "NA")
+	schema := Schema{{"fips", Text, false}, {"year", Integer, false}, {"rate", Number, true}}
+	plan, err := Scan(fileWith(t, content), schema, "NA")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,20 +50,20 @@ func TestScanKeepsToItsSchema(t *testing.T) {
 func TestScanNamesAnotherForm(t *testing.T) {
 	const header = "fips,year,rate\n"
 	for content, want := range map[string]string{
-		"fips;year;rate\n1;2;3,5\n":   "separated by semicolons",
-		"fips\tyear\trate\n1\t2\t3\n": "separated by tabs",
-		"sep=,\n" + counties:          `"sep=" line`,
-		"Counties\n\n" + counties:     "title rows",
-		"fips,year,rate\r1,2,3\r":     "CR alone",
-		header + "1,2,3\r4,5,6\n":     "line 2: the line ends with CR alone",
-		"FIPS, Year,rate\n1,2,3\n":    "letter case or spacing",
-		",fips,year,rate\n0,1,2,3\n":  "unnamed first column",
-		"fips,year,rate,,\n1,2,3,,\n": "empty columns",
-		"year,fips,rate\n1,2,3\n":     `the columns are "year", "fips", "rate"`,
-		header + "caf\xe9,2,3\n":      "Windows-1252",
-		header + "1,\"2,001\",3\n":    "thousands separator",
-		header + "1,2, 3\n":           `line 2, column "rate": " 3"`,
-		encodeAs(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), counties): "UTF-16",
+		"fips;year;rate\n1;2;3,5\n":        "separated by semicolons",
+		"fips\tyear\trate\n1\t2\t3\n":      "separated by tabs",
+		"sep=,\n" + counties:               `"sep=" line`,
+		"Counties\n\n" + counties:          "title rows",
+		"fips,year,rate\r1,2,3\r":          "CR alone",
+		header + "1,2,3\r4,5,6\n":          "line 2: the line ends with CR alone",
+		"FIPS, Year,rate\n1,2,3\n":         "letter case or spacing",
+		",fips,year,rate\n0,1,2,3\n":       "unnamed first column",
+		"fips,year,rate,,\n1,2,3,,\n":      "empty columns",
+		"year,fips,rate\n1,2,3\n":          `the columns are "year", "fips", "rate"`,
+		header + "caf\xe9,2,3\n":           "Windows-1252",
+		header + "1,\"2,001\",3\n":         "thousands separator",
+		header + "1,2, 3\n":                `line 2, column "rate": " 3"`,
+		encodeAs(windowsUnicode, counties): "UTF-16",
 	} {
 		_, err := scanCounties(t, content).Collect(t.Context(), Unbounded())
 		wantError(t, err, want, "data.read_csv")
@@ -122,11 +121,11 @@ func TestProvenanceTracesATableToItsFile(t *testing.T) {
 	child := collected(t, collected(t, file, Compare("year", ">", int64(2001))).Plan(), Compare("fips", "==", "NA"))
 	digest := fmt.Sprintf(`"%x"`, sha256.Sum256([]byte(counties)))
 	receipt := `{"rows_scanned":3,"rows_returned":1,"source_sha256":` + digest
-	schema := `"schema":[{"name":"fips","type":"String","nullable":false},{"name":"year","type":"Int64","nullable":false},` +
-		`{"name":"rate","type":"Float64","nullable":true}]`
+	schema := `"schema":[{"name":"fips","type":"String","nullable":false},` +
+		`{"name":"year","type":"Int64","nullable":false},{"name":"rate","type":"Float64","nullable":true}]`
 	recipe := `{"source":{"kind":"table","sha256":` + digest + `},` + schema + `,"condition":"col(\"fips\") == \"NA\"",` +
-		fmt.Sprintf(`"parent":{"source":{"kind":"scan_csv","missing_token":"NA","path":%q,"sha256":%s},`, file.Path, digest) +
-		schema + `,"condition":"col(\"year\") > 2001","parent":null}}`
+		fmt.Sprintf(`"parent":{"source":{"kind":"scan_csv","missing_token":"NA","path":%q,`, file.Path) +
+		`"sha256":` + digest + `},` + schema + `,"condition":"col(\"year\") > 2001","parent":null}}`
 	if got, err := child.Receipt(t.Context()); got != receipt+"}" || err != nil {
 		t.Errorf("receipt = %s, %v", got, err)
 	}
