@@ -145,7 +145,8 @@ func TestOnlyTrainingRowsTeachMediansAndCategories(t *testing.T) {
 }
 
 func TestDroppedRowsAreCountedByColumn(t *testing.T) {
-	d := datasetOf(t, "a,b,note,y\n1,2,,p\nNA,2,,p\n?,,,gone\n3,,,q\n4,5,,q\n", DatasetOptions{Missing: "drop", Ignore: []string{"note"}})
+	d := datasetOf(t, "a,b,note,y\n1,2,,p\nNA,2,,p\n?,,,gone\n3,,,q\n4,5,,q\n",
+		DatasetOptions{Missing: "drop", Ignore: []string{"note"}})
 	w := d.Warnings()
 	if !slices.Equal(encoded(t, d), []float64{1, 2, 4, 5}) || len(d.Classes()) != 2 ||
 		len(w) != 2 || w[0].Values != 2 || w[1].Values != 1 || !strings.Contains(w[1].Message, `"b"`) {

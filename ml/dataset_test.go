@@ -76,7 +76,8 @@ func TestSplitHoldsOutARoundedShareOfEachClass(t *testing.T) {
 	if same := splitOf(t, Wine(), SplitOptions{Test: 0.2, Seed: 7}); same.Test().fingerprint() != s.Test().fingerprint() {
 		t.Error("the test rows depend on the validation fraction")
 	}
-	if other := splitOf(t, Wine(), SplitOptions{Test: 0.2, Seed: 8}); other.Test().fingerprint() == s.Test().fingerprint() {
+	other := splitOf(t, Wine(), SplitOptions{Test: 0.2, Seed: 8})
+	if other.Test().fingerprint() == s.Test().fingerprint() {
 		t.Error("another seed gave the same rows")
 	}
 }

@@ -39,7 +39,8 @@ type DatasetSummary struct {
 
 // Dataset shows a dataset's first rows and how many rows each class has.
 func Dataset(d DatasetSummary) View {
-	detail := d.Name + ": " + Count(d.Rows, "row") + ", " + Count(d.Features, "feature") + ", " + classCount(len(d.Classes))
+	sizes := []string{Count(d.Rows, "row"), Count(d.Features, "feature"), classCount(len(d.Classes))}
+	detail := d.Name + ": " + strings.Join(sizes, ", ")
 	view := View{Title{Text: "Dataset", Detail: detail}, dataCells(d.Head, Corners(d.Head.Rows, d.Head.Rows))}
 	if more := d.Rows - d.Head.Rows; more > 0 {
 		view = append(view, Note("and "+Count(more, "more row")))

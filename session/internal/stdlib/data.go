@@ -56,6 +56,11 @@ func dataSources() []builtin.Record {
 			"A List holds Strings or numbers; nan is a missing number.",
 		Example: plantsExample + "print(plants)",
 		Run:     func(c *builtin.Call) (builtin.Value, error) { return dataTableResult(tableOf(c, c.Dictionary(0))) },
+	}, {
+		Signature: "tensor(table: DataTable, columns: List) -> Tensor",
+		Help:      "The named columns of numbers, in that order, as CPU Float64. A missing cell is an error.",
+		Example:   plantsExample + `print(data.tensor(plants, columns: List("id", "height")))`,
+		Run:       dataTensor,
 	}}
 }
 
@@ -75,8 +80,10 @@ func dataReadCSV(c *builtin.Call) (builtin.Value, error) {
 	return dataTableResult(table.ReadCSV(c.Context, c.Str(0), form, text))
 }
 
+type cellReader func(c *table.Column, row int) (builtin.Value, error)
+
 func dataCellRecords() []builtin.Record {
-	cell := func(name, returns, help, column string, get func(*table.Column, int) (builtin.Value, error)) builtin.Record {
+	cell := func(name, returns, help, column string, get cellReader) builtin.Record {
 		return builtin.Record{
 			Signature: name + "(t: DataTable, row: Int64, name: String) -> " + returns,
 			Help:      help + " Rows count from 0.",
@@ -134,7 +141,7 @@ func checkCell(c *table.Column, row int, rightKind bool) error {
 		return fmt.Errorf("the column %q holds %s values; read it with data.%s", c.Name, c.Kind, reader)
 	}
 	if c.IsMissing(row) {
-		return fmt.Errorf("the cell in row %d of the column %q is missing; test it with data.is_missing first", row, c.Name)
+		return fmt.Errorf("the cell in row %d of the column %q is missing; test it with data.is_missing", row, c.Name)
 	}
 	return nil
 }

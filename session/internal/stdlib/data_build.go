@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"aner-kernel/internal/table"
+	"aner-kernel/nn"
 	"aner-kernel/session/internal/lang/builtin"
 )
 
@@ -34,6 +35,17 @@ func tableOf(c *builtin.Call, columns *builtin.Dictionary) (*table.Table, error)
 
 // columnOf words its errors to follow the column's name.
 func columnOf(c *builtin.Call, value builtin.Value) (*table.Column, error) {
+	if tensor, ok := value.Object().(*nn.Tensor); ok {
+		if tensor.Cols() != 1 {
+			return nil, fmt.Errorf("must be an n×1 Tensor, not %d×%d; use nn.transpose or slice_cols",
+				tensor.Rows(), tensor.Cols())
+		}
+		numbers, err := nnContext(c).Values(tensor)
+		if err != nil {
+			return nil, fmt.Errorf("cannot be read: %w", err)
+		}
+		return numberColumnOf(numbers)
+	}
 	list := value.List()
 	if list == nil {
 		return nil, fmt.Errorf("must be a List or an n×1 Tensor, not a %s", value.Type())
@@ -75,4 +87,42 @@ func numberColumnOf(numbers []float64) (*table.Column, error) {
 		}
 	}
 	return column, nil
+}
+
+func dataTensor(c *builtin.Call) (builtin.Value, error) {
+	t := dataTableArg(c)
+	columns, err := numberColumns(t, c.List(1))
+	if err != nil {
+		return builtin.Value{}, fmt.Errorf("data.tensor: %w", err)
+	}
+	return tensorResult(nnContext(c).Generate(t.Rows, len(columns), func(part []float64, start int) {
+		row, column := start/len(columns), start%len(columns)
+		for i := range part {
+			part[i] = columns[column].Float(row)
+			if column++; column == len(columns) {
+				row, column = row+1, 0
+			}
+		}
+	}))
+}
+
+func numberColumns(t *table.Table, list *builtin.List) ([]*table.Column, error) {
+	names, err := list.Strings()
+	if err != nil {
+		return nil, fmt.Errorf("columns must be a List of names: %w", err)
+	}
+	columns := make([]*table.Column, len(names))
+	for i, name := range names {
+		if columns[i], err = t.Column(name); err != nil {
+			return nil, err
+		}
+		if columns[i].Kind == table.Text {
+			return nil, fmt.Errorf("the column %q holds Strings, not numbers; dataset.from_table encodes text", name)
+		}
+		if row := slices.Index(columns[i].Missing, true); row >= 0 {
+			return nil, fmt.Errorf("%s, column %q: the value is missing, and a tensor has no missing cells; "+
+				"filter such rows out first", t.Locate(row), name)
+		}
+	}
+	return columns, nil
 }

@@ -13,9 +13,10 @@ import (
 var (
 	dataSchemaType = shownType("DataSchema", "The names and types of a table's columns.",
 		func(_ *builtin.Call, s table.Schema) (render.View, error) {
-			return render.View{render.Title{Text: "DataSchema", Detail: render.Count(len(s), "column")}, schemaTable(s)}, nil
+			title := render.Title{Text: "DataSchema", Detail: render.Count(len(s), "column")}
+			return render.View{title, schemaTable(s)}, nil
 		})
-	dataPlanType      = shownType("DataPlan", "Rows to take from a file or a table; data.collect takes them.", dataPlanView)
+	dataPlanType      = shownType("DataPlan", "Rows to take from a file or a table, with data.collect.", dataPlanView)
 	dataColumnType    = &builtin.Type{Name: "DataColumn", Help: "A column's name, to be compared with a value."}
 	dataConditionType = &builtin.Type{Name: "DataCondition", Help: "A test of a row, for data.filter."}
 )
@@ -70,8 +71,9 @@ func dataPlanRecords() []builtin.Record {
 	const tall = `data.filter(plants, data.col("height") > 2)`
 	return []builtin.Record{{
 		Signature: "scan_csv(path: String, schema: DataSchema, missing_token: String) -> DataPlan",
-		Help: "Plans to read a file, and guesses nothing: UTF-8, commas, LF or CRLF, and the schema's names on the first " +
-			"line. Only missing_token is missing, and only in a nullable column. data.read_csv reads other forms.",
+		Help: "Plans to read a file, and guesses nothing: UTF-8, commas, LF or CRLF, and the schema's names " +
+			"on the first line. Only missing_token is missing, and only in a nullable column. " +
+			"data.read_csv reads other forms.",
 		Example: plantsExample + "plants.save_csv(\"plants.csv\")\n" + schemaExample +
 			`print(data.collect(data.scan_csv("plants.csv", schema, missing_token: "")))`,
 		Run: func(c *builtin.Call) (builtin.Value, error) {
@@ -88,7 +90,8 @@ func dataPlanRecords() []builtin.Record {
 			return dataPlanResult("data.filter", plan, err)
 		},
 	}, {
-		Signature: "collect(plan: DataPlan | DataTable, max_rows?: Int64, max_bytes?: Int64, batch_rows?: Int64) -> DataTable",
+		Signature: "collect(plan: DataPlan | DataTable, " +
+			"max_rows?: Int64, max_bytes?: Int64, batch_rows?: Int64) -> DataTable",
 		Help: "Runs a plan, streaming its file. It fails if the result has more than max_rows rows or max_bytes bytes " +
 			"(8 for a number, its UTF-8 length for a String). batch_rows changes no result.",
 		Example: plantsExample + "print(data.collect(" + tall + ", max_rows: 100))",
@@ -138,7 +141,7 @@ func (n columnName) String() string { return fmt.Sprintf("col(%q)", string(n)) }
 func dataConditionRecords() []builtin.Record {
 	records := []builtin.Record{{
 		Signature: "col(name: String) -> DataColumn",
-		Help: "Names a column. Comparing it with a String or a number gives a condition, and && and || join conditions. " +
+		Help: "Names a column. Comparing it with a String or a number gives a condition; && and || join those. " +
 			"A missing cell satisfies no comparison.",
 		Example: `print(data.col("species") == "fern" && data.col("height") > 1)`,
 		Run:     func(c *builtin.Call) (builtin.Value, error) { return dataColumnType.Wrap(columnName(c.Str(0))), nil },

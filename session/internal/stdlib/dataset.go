@@ -33,7 +33,7 @@ func datasetModule() builtin.Module {
 		Name:    "dataset",
 		Help:    "Labelled rows for a classifier: embedded sets, CSV files, tables and tensors.",
 		Types:   []*builtin.Type{datasetType, splitType},
-		Records: slices.Concat(datasetSources(), datasetMethods(), splitRecords()),
+		Records: slices.Concat(datasetSources(), datasetMethods(), datasetTensorRecords(), splitRecords()),
 	}
 }
 
@@ -54,7 +54,7 @@ func datasetSources() []builtin.Record {
 		embedded("digits", "1,797 handwritten digits of 8 × 8 pixels (Alpaydin and Kaynak).", ml.Digits),
 		{
 			Signature: "csv(path: String, " + roles + ", " + csvFormatParams + ") -> Dataset",
-			Help: "Reads a CSV file whose target column holds the classes. Text columns are one-hot encoded, and so are " +
+			Help: "Reads a CSV file whose target column has the classes. Text columns are one-hot encoded, as are " +
 				`those named in text. missing is "error", "drop" or "impute". The file's form is worked out; ` +
 				"separator, decimal, missing_values and header_line settle what it leaves in doubt.",
 			Example: plantsExample + "plants.save_csv(\"plants.csv\")\n" +
@@ -184,6 +184,32 @@ func datasetMethods() []builtin.Record {
 	}}
 }
 
+func datasetTensorRecords() []builtin.Record {
+	return []builtin.Record{{
+		Signature: "from_tensors(features: Tensor, labels: Tensor) -> Dataset",
+		Help:      "Makes a Dataset of a row of features for each example, and an n×1 column of whole numbers as classes.",
+		Example:   "print(dataset.from_tensors([[0, 0], [0, 1], [1, 0], [1, 1]], [[0], [1], [1], [0]]))",
+		Run: func(c *builtin.Call) (builtin.Value, error) {
+			d, err := ml.FromTensors(nnContext(c), tensorAt(c, 0), tensorAt(c, 1))
+			return datasetResult(c, d, err)
+		},
+	}, {
+		Signature: "Dataset.features() -> Tensor",
+		Help:      "The rows as CPU Float64, with text one-hot encoded and missing cells filled, but not standardized.",
+		Example:   "print(nn.mean(dataset.iris().features(), axis: 0))",
+		Run: func(c *builtin.Call) (builtin.Value, error) {
+			return tensorResult(builtin.Arg[*ml.Dataset](c, 0).Features(nnContext(c)))
+		},
+	}, {
+		Signature: "Dataset.labels() -> Tensor",
+		Help:      "Each row's class number, as an n×1 column. classes() gives the names.",
+		Example:   "print(dataset.iris().labels().get(149, 0))",
+		Run: func(c *builtin.Call) (builtin.Value, error) {
+			return tensorResult(builtin.Arg[*ml.Dataset](c, 0).Labels(nnContext(c)))
+		},
+	}}
+}
+
 func splitRecords() []builtin.Record {
 	part := func(name, help string, get func(*ml.Split) *ml.Dataset) builtin.Record {
 		return builtin.Record{
@@ -192,7 +218,8 @@ func splitRecords() []builtin.Record {
 			Run: func(c *builtin.Call) (builtin.Value, error) {
 				d := get(builtin.Arg[*ml.Split](c, 0))
 				if d.Rows() == 0 {
-					return builtin.Value{}, fmt.Errorf("this split has no %s rows; pass %[1]s: 0.2 or the like to split", name)
+					return builtin.Value{}, fmt.Errorf("this split has no %s rows; pass %[1]s: 0.2 or the like to split",
+						name)
 				}
 				return datasetType.Wrap(d), nil
 			},
@@ -201,7 +228,7 @@ func splitRecords() []builtin.Record {
 	return []builtin.Record{
 		{
 			Signature: "Dataset.split(test: Float64, seed: Int64, validation: Float64 = 0.0) -> Split",
-			Help:      "Holds out round(fraction · n) of the n rows of each class. A seed picks the same rows on every machine.",
+			Help:      "Holds out round(fraction · n) of each class's n rows. A seed picks the same rows everywhere.",
 			Example:   "print(dataset.iris().split(test: 0.2, seed: 7))",
 			Run: func(c *builtin.Call) (builtin.Value, error) {
 				options := ml.SplitOptions{Test: c.Float(1), Seed: c.Int64(2), Validation: c.Float(3)}
