@@ -31,7 +31,7 @@ type device struct {
 // If only the vendor's products disagree, it uses our own kernel for them and says why in [backend.Info.SlowPath].
 func New(driver Driver, config Config) (backend.Backend, error) {
 	d := &device{config: config, driver: driver}
-	d.pool = pool.New(pool.Source[Memory]{Allocate: d.allocate, Release: d.release}, config.TotalBytes/4)
+	d.pool = d.newPool()
 	workspace, err := d.allocate(workspaceBytes)
 	if err != nil {
 		return nil, fmt.Errorf("%s has no room to work in: %w", config.Name, err)
@@ -40,7 +40,14 @@ func New(driver Driver, config Config) (backend.Backend, error) {
 	if err := d.prove(); err != nil {
 		return nil, fmt.Errorf("%s failed its check against the CPU: %w", config.Name, err)
 	}
+	// The counters that users see start at zero, not at what the check used.
+	d.pool.Trim()
+	d.pool = d.newPool()
 	return d, nil
+}
+
+func (d *device) newPool() *pool.Pool[Memory] {
+	return pool.New(pool.Source[Memory]{Allocate: d.allocate, Release: d.release}, d.config.TotalBytes/4)
 }
 
 func (d *device) prove() error {
