@@ -1,0 +1,158 @@
+//go:build standins
+
+package gpu_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const (
+	kernelFolder = "devices/internal/gpu/kernels"
+	ownProducts  = "ANER_CUBLAS_LIBRARY=none"
+)
+
+func command(t *testing.T, name string, args ...string) {
+	t.Helper()
+	process := exec.Command(name, args...)
+	process.Dir = fromRoot(t, ".")
+	if output, err := process.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", name, err, output)
+	}
+}
+
+func buildGate(t *testing.T, flags ...string) string {
+	gate := filepath.Join(t.TempDir(), "aner_parity")
+	command(t, "go", append(append([]string{"build", "-o", gate}, flags...), "./tests/parity/aner_parity")...)
+	return gate
+}
+
+func runGate(t *testing.T, gate string, settings []string, flags ...string) (string, error) {
+	process := exec.Command(gate, append([]string{"-device", "cuda"}, flags...)...)
+	process.Env = append(standInEnvironment(t), settings...)
+	output, err := process.CombinedOutput()
+	return string(output), err
+}
+
+func TestGatePasses(t *testing.T) {
+	gate := buildGate(t)
+	for provider, settings := range map[string][]string{"cuBLAS": nil, "own product kernel": {ownProducts}} {
+		t.Run(provider, func(t *testing.T) {
+			t.Parallel()
+			output, err := runGate(t, gate, settings)
+			if err != nil {
+				t.Fatalf("%v\n%s", err, output)
+			}
+			mustSay(t, output, "stand-in", provider)
+			t.Log(output)
+		})
+	}
+}
+
+func TestGateFailsWithoutTheDevice(t *testing.T) {
+	output, err := runGate(t, buildGate(t), []string{"CUDA_VISIBLE_DEVICES=-1"})
+	if err == nil {
+		t.Fatalf("the gate passed:\n%s", output)
+	}
+	mustSay(t, output, "finds no GPU")
+}
+
+// A fault is one edit to a copy of a source file. Each is one that the check on opening a device does not see, so
+// that it is the gate that must find it.
+type fault struct {
+	name, file, right, wrong string
+	cases                    string // narrows the gate, to save time
+	settings                 []string
+	symptom                  string
+}
+
+var faults = []fault{
+	{
+		name: "an index off by one", file: kernelFolder + "/elementwise.h", cases: "groups",
+		right: "member < end;", wrong: "member + 1 < end;", symptom: "want",
+	},
+	{
+		name: "a bound off by one", file: kernelFolder + "/elementwise.h", cases: "sgd",
+		right:   "if (i >= p.count) return;\n    call.out0[i] = checked(call, call.in0[i] * p.keep",
+		wrong:   "if (i > p.count) return;\n    call.out0[i] = checked(call, call.in0[i] * p.keep",
+		symptom: "outside",
+	},
+	{
+		name: "a missing barrier in a fold", file: kernelFolder + "/lines.h", cases: "softmax",
+		right: "BARRIER();  // the next fold overwrites the scratch", symptom: "a race in shared memory",
+	},
+	{
+		name: "a missing barrier in the product", file: kernelFolder + "/product.h", cases: "matmul",
+		right: "BARRIER();  // the slabs are free", settings: []string{ownProducts}, symptom: "a race in shared memory",
+	},
+	{
+		name: "a swapped transpose", file: "devices/cuda/blas.go", cases: "matmul",
+		right: "operationOn(p.B), operationOn(p.A)", wrong: "operationOn(p.A), operationOn(p.B)", symptom: "matmul",
+	},
+	{
+		name: "a wrong argument width", file: "devices/internal/gpu/plan.go", cases: "gather",
+		right:   "shapeParams{serial: op.Serial, count: uint32(out.Len()), cols: uint32(out.Cols)}",
+		wrong:   "[3]uint64{uint64(op.Serial), uint64(out.Len()), uint64(out.Cols)}",
+		symptom: "not the size that the PTX says",
+	},
+	{
+		name: "a call from the wrong thread", file: "devices/cuda/driver.go", cases: "thread",
+		right: "func (d *driver) Enter() error {", symptom: "this thread has no context",
+		wrong: "var entered bool\nfunc (d *driver) Enter() error { if entered { return nil }; entered = true;",
+	},
+}
+
+func (f fault) writeTo(t *testing.T, path string) {
+	text, err := os.ReadFile(fromRoot(t, f.file))
+	must(t, err)
+	if count := strings.Count(string(text), f.right); count != 1 {
+		t.Fatalf("%s has %q %d times, want once", f.file, f.right, count)
+	}
+	must(t, os.WriteFile(path, []byte(strings.Replace(string(text), f.right, f.wrong, 1)), 0o600))
+}
+
+// inKernels builds a stand-in driver from faulty kernels, and returns the setting that loads it.
+func (f fault) inKernels(t *testing.T) string {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, os.DirFS(fromRoot(t, kernelFolder))))
+	f.writeTo(t, filepath.Join(folder, filepath.Base(f.file)))
+	command(t, "make", "-C", "tests/standins", "cuda", "KERNELS="+folder, "OUT="+folder,
+		"OBJECTS="+fromRoot(t, "build/standins/objects"))
+	return "LD_LIBRARY_PATH=" + folder
+}
+
+// inGo builds the gate with a faulty Go file.
+func (f fault) inGo(t *testing.T) string {
+	folder := t.TempDir()
+	faulty, overlay := filepath.Join(folder, "faulty.go"), filepath.Join(folder, "overlay.json")
+	f.writeTo(t, faulty)
+	replacements, err := json.Marshal(map[string]any{"Replace": map[string]string{fromRoot(t, f.file): faulty}})
+	must(t, err)
+	must(t, os.WriteFile(overlay, replacements, 0o600))
+	return buildGate(t, "-overlay", overlay)
+}
+
+func TestGateFindsEachPlantedFault(t *testing.T) {
+	sound := buildGate(t)
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			gate, settings := sound, f.settings
+			if strings.HasSuffix(f.file, ".go") {
+				gate = f.inGo(t)
+			} else {
+				settings = append(settings, f.inKernels(t))
+			}
+			output, err := runGate(t, gate, settings, "-quick", "-run", "(?i)"+f.cases)
+			if err == nil {
+				t.Fatalf("the gate passed:\n%s", output)
+			}
+			mustSay(t, output, f.symptom, "the gate did not pass")
+			t.Log(output[:min(len(output), 600)])
+		})
+	}
+}
