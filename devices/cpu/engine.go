@@ -3,6 +3,7 @@ package cpu
 import (
 	"context"
 	"fmt"
+	"unsafe"
 
 	"aner-kernel/devices/cpu/internal/kernel"
 	"aner-kernel/devices/cpu/internal/workers"
@@ -98,6 +99,8 @@ func (g *grid) block(task int) (row, col, rows, cols int) {
 	}
 	return row, col, min(g.height, g.rows-row), min(g.width, g.cols-col)
 }
+
+func sizeOf[T kernel.Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 

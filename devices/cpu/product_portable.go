@@ -11,10 +11,8 @@ import (
 	"aner-kernel/internal/backend"
 )
 
-const (
-	gonumSide  = 64 // gonum starts no goroutines of its own for an output of this size
-	gonumDepth = 256
-)
+// gonumSide is the side of the largest output for which gonum starts no goroutines of its own.
+const gonumSide = 64
 
 // A portableProduct has gonum multiply each block.
 type portableProduct[T kernel.Float] productJob[T]
@@ -23,8 +21,8 @@ func (j *portableProduct[T]) Do(ctx context.Context, task int, scratch *workers.
 	row, col, rows, cols := j.block(task)
 	out, none := j.out.At(row, col), kernel.View[T]{}
 	partial := workers.Borrow[T](scratch, rows*cols)
-	for k := 0; k < j.depth; k += gonumDepth {
-		gemm(partial, j.a.At(row, k), j.b.At(k, col), rows, cols, min(gonumDepth, j.depth-k))
+	for k := 0; k < j.depth; k += j.slice {
+		gemm(partial, j.a.At(row, k), j.b.At(k, col), rows, cols, min(j.slice, j.depth-k))
 		code := backend.Add
 		if k == 0 {
 			code = backend.Copy

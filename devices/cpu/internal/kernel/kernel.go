@@ -70,8 +70,26 @@ type Step[T Float] struct {
 	Correction, Epsilon, Minimum T // a moment below Minimum in size becomes 0
 }
 
+// A Panel is a product of at most the set's PanelWidth columns. Each element of A·B is summed from zero, in order,
+// with fused multiply-adds; then come Accumulate, Bias, the check for being finite, Relu and Gate.
+type Panel[T Float] struct {
+	Out, A, B View[T] // only A may have a ColStride other than 1
+
+	Packed *T // if not nil, room for Depth × PanelWidth elements, where a compact copy of B may be kept
+
+	Bias              *T // if not nil, a row to add to each row
+	Gate              *T // if not nil, a matrix laid out like Out: where it is not positive, the result is 0
+	Rows, Cols, Depth int
+	Accumulate        bool // add what Out holds
+	Relu              bool
+}
+
 // A Set is every kernel for one precision.
 type Set[T Float] struct {
+	// Multiply reports whether the panel is finite. The portable set has none, and leaves products to gonum.
+	Multiply   func(Panel[T]) bool
+	PanelWidth int
+
 	Map        [ExpOfDifference + 1]Map[T]
 	EachRow    [reductions]Reduce[T]
 	EachColumn [reductions]Reduce[T] // adds the rows in order
@@ -96,7 +114,7 @@ func Portable() *Provider {
 }
 
 // Supported returns the providers that this processor can run, the fastest first.
-func Supported() []*Provider { return []*Provider{Portable()} }
+func Supported() []*Provider { return append(native(), Portable()) }
 
 // Finite reports whether no value is an infinity or a NaN.
 func Finite[T Float](values []T) bool {
