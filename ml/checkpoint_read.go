@@ -79,7 +79,7 @@ func parseDescription(text string, precision devices.Precision) (*Model, error) 
 	}
 	m := &Model{
 		network: network, loss: d.Loss, columns: d.Columns, classes: d.Classes, standardized: d.Standardize,
-		epochs: d.Epochs, steps: d.Steps, history: &History{skipped: d.Epochs}, version: d.Version,
+		epochs: d.Epochs, steps: d.Steps, history: &History{skipped: d.Epochs}, version: d.Version, loaded: true,
 	}
 	if d.Optimizer != nil {
 		m.optimizer, m.state.Steps = d.Optimizer.Name, d.Optimizer.Steps

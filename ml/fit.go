@@ -47,6 +47,7 @@ type Progress struct {
 	Elapsed          time.Duration
 	History          *History
 	Done             bool  // this is the last call
+	Returned         int   // in the last call, the epoch of the model that the fit returns
 	Err              error // what ended the fit, if it failed
 }
 
@@ -163,7 +164,7 @@ func (p *Plan) prepare(
 		return nil, setup, err
 	}
 	model.network, model.loss, model.optimizer = p.network, p.options.Loss, p.options.Optimizer
-	model.execution, model.source, model.version = execution, execution.Device, latestVersion
+	model.execution, model.source, model.version, model.loaded = execution, execution.Device, latestVersion, false
 	setup.Start = model.state
 
 	values, err := model.encode(c, data)

@@ -69,7 +69,7 @@ func (f *fitLoop) run() (*Model, error) {
 	if err != nil {
 		return nil, f.stop(f.epoch, err)
 	}
-	f.show(0, true, nil)
+	f.show(0, Progress{Done: true, Returned: model.epochs})
 	model.elapsed = time.Since(f.started)
 	return model, nil
 }
@@ -153,7 +153,7 @@ func (f *fitLoop) showBetweenEpochs() error {
 		}
 	}
 	if f.longEpoch = false; due {
-		f.show(0, false, nil)
+		f.show(0, Progress{})
 	}
 	return nil
 }
@@ -162,19 +162,19 @@ func (f *fitLoop) showBetweenEpochs() error {
 func (f *fitLoop) showWithinEpoch(done float64) {
 	if time.Since(f.nextProgress) > progressPatience {
 		f.longEpoch = true
-		f.show(done, false, nil)
+		f.show(done, Progress{})
 	}
 }
 
-func (f *fitLoop) show(partOfEpoch float64, done bool, err error) {
+// show fills in the rest of p.
+func (f *fitLoop) show(partOfEpoch float64, p Progress) {
 	if f.options.Progress == nil {
 		return
 	}
-	f.options.Progress(Progress{
-		Epoch: f.epoch, LastEpoch: f.start.epochs + f.options.Epochs,
-		Fraction: (float64(f.epoch-f.start.epochs) + partOfEpoch) / float64(f.options.Epochs),
-		Elapsed:  time.Since(f.started), History: f.history.frozen(f.best), Done: done, Err: err,
-	})
+	p.Epoch, p.LastEpoch = f.epoch, f.start.epochs+f.options.Epochs
+	p.Fraction = (float64(f.epoch-f.start.epochs) + partOfEpoch) / float64(f.options.Epochs)
+	p.Elapsed, p.History = time.Since(f.started), f.history.frozen(f.best)
+	f.options.Progress(p)
 	f.nextProgress = time.Now().Add(progressInterval)
 }
 
@@ -221,6 +221,6 @@ func (f *fitLoop) stop(epoch int, cause error) error {
 		}
 		stopped.Err = errors.Join(cause, err)
 	}
-	f.show(0, true, cause)
+	f.show(0, Progress{Done: true, Err: cause})
 	return stopped
 }

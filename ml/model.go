@@ -29,6 +29,7 @@ type Model struct {
 
 	execution devices.Execution
 	source    devices.Device
+	loaded    bool
 	version   int // of the checkpoint that holds all that is known of it
 }
 
@@ -61,6 +62,9 @@ func (m *Model) History() *History { return m.history }
 
 // TrainingTime returns how long the latest fit took, preprocessing and progress included. It is 0 for a loaded model.
 func (m *Model) TrainingTime() time.Duration { return m.elapsed }
+
+// Loaded reports whether the model was read from a checkpoint, and not fitted since.
+func (m *Model) Loaded() bool { return m.loaded }
 
 // Execution says where the model computes. In a loaded model, the requested profile may be [NotRecorded].
 func (m *Model) Execution() devices.Execution { return m.execution }

@@ -20,10 +20,9 @@ type ComparedFit struct {
 	Model      *Model
 	Evaluation *Evaluation // on the test rows
 
-	Changed        int       // test rows that are put in another class
-	ProbabilityGap float64   // the largest difference in a test row's probability
-	WeightGap      float64   // the norm of the parameters' difference, over the norm of the Float64 parameters
-	LayerGaps      []float64 // the same for each dense layer
+	Changed        int     // test rows that are put in another class
+	ProbabilityGap float64 // the largest difference in a test row's probability
+	WeightGap      float64 // the norm of the parameters' difference, over the norm of the Float64 parameters
 }
 
 // ComparePrecision fits the plan in Float32 on its requested device, and in Float64 there or, if that device has none,
@@ -81,14 +80,7 @@ func (f *ComparedFit) measure(reference *ComparedFit) {
 	for i, probability := range ours.probabilities {
 		f.ProbabilityGap = max(f.ProbabilityGap, math.Abs(probability-theirs.probabilities[i]))
 	}
-	parameters, references := f.Model.state.Parameters, reference.Model.state.Parameters
-	f.WeightGap = relativeGap(parameters, references)
-	for _, layer := range f.Model.network.Layers() {
-		if size := layer.Parameters(); size > 0 {
-			f.LayerGaps = append(f.LayerGaps, relativeGap(parameters[:size], references[:size]))
-			parameters, references = parameters[size:], references[size:]
-		}
-	}
+	f.WeightGap = relativeGap(f.Model.state.Parameters, reference.Model.state.Parameters)
 }
 
 func relativeGap(values, references []float64) float64 {
