@@ -121,12 +121,12 @@ func Model(model *ml.Model) View {
 // nameList joins as many names as fit on a line.
 func nameList(names []string) string {
 	const room = 60
-	text := Shorten(oneLine(names[0]), room)
+	text := Shorten(cellText(names[0]), room)
 	for i, name := range names[1:] {
 		if Width(text)+Width(name) > room {
 			return fmt.Sprintf("%s and %s more", text, Integer(len(names)-1-i))
 		}
-		text += ", " + oneLine(name)
+		text += ", " + cellText(name)
 	}
 	return text
 }
