@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -105,10 +106,14 @@ func (d *Dataset) labelsFor(classes []string) ([]int, error) {
 	return labels, nil
 }
 
-// indexOfName also finds 1 as "01" or "1.0": a file with no other values reads such a column as numbers.
+// indexOfName also finds "true" as "TRUE", which is how a spreadsheet saves it again, and 1 as "01" or "1.0":
+// a file with no other values reads such a column as numbers.
 func indexOfName(names []string, name string) int {
 	if i := slices.Index(names, name); i >= 0 {
 		return i
+	}
+	if lower := strings.ToLower(name); lower == "true" || lower == "false" {
+		return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 	}
 	value, ok := table.ParseNumber(name)
 	if !ok || value >= 1<<53 || value <= -1<<53 {

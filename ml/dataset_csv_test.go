@@ -144,6 +144,11 @@ func TestOnlyTrainingRowsTeachMediansAndCategories(t *testing.T) {
 	wantEncoded(t, e, later, []float64{2.5, 0, 1, 0}, report.Imputed)
 }
 
+func TestTruthValuesMatchAsASpreadsheetSavesThem(t *testing.T) {
+	e := savedEncoding(t, datasetOf(t, "on,y\ntrue,p\nfalse,q\n", DatasetOptions{}))
+	wantEncoded(t, e, datasetOf(t, "on,y\nTRUE,p\nFALSE,q\n", DatasetOptions{}), []float64{0, 1, 1, 0})
+}
+
 func TestDroppedRowsAreCountedByColumn(t *testing.T) {
 	d := datasetOf(t, "a,b,note,y\n1,2,,p\nNA,2,,p\n?,,,gone\n3,,,q\n4,5,,q\n",
 		DatasetOptions{Missing: "drop", Ignore: []string{"note"}})
