@@ -1,0 +1,80 @@
+package parity
+
+import (
+	"fmt"
+	"strings"
+)
+
+// The error allowed to each library function, in units in the last place. The first three are the limits that
+// the Metal Shading Language specification sets with fast math off; they are the loosest of any back end's.
+const (
+	expULPs     = 4
+	logULPs     = 4
+	tanhULPs    = 5
+	sigmoidULPs = expULPs + 2 // an addition, a reciprocal and a multiplication follow the exponential
+)
+
+// A rule says how a result is held to its budget.
+type rule int
+
+const (
+	derived   rule = iota // within the bound that the reference derives for each element
+	nearest               // equal to the true result, rounded to nearest
+	withinULP             // as derived, where the bound is a count of ulps
+	behaviour             // a property that holds or does not
+)
+
+// A budget is the error that an operation may make, on every back end and in either precision.
+// With u the unit roundoff, γ(n) is n·u / (1 − n·u).
+type budget struct {
+	operation string
+	rule      rule
+	bound     string
+}
+
+// carried describes the bound of an operation that is made of others.
+func carried(formula string) string { return "each step's budget, carried through `" + formula + "`" }
+
+func ulps(count int) string { return fmt.Sprintf("%d ulp", count) }
+
+// budgets is the one table of tolerances. Every case names a row of it.
+func budgets() []budget {
+	return []budget{
+		{"copy, transpose, slices, concat, take_rows", nearest, "exact"},
+		{"neg, abs, sign, relu", nearest, "exact"},
+		{"greater, less, equal, where", nearest, "exact"},
+		{"max, argmax", nearest, "exact"},
+		{"add, sub, mul, div, square, sqrt", nearest, "correctly rounded"},
+		{"astype", nearest, "correctly rounded"},
+		{"exp", withinULP, ulps(expULPs)},
+		{"log", withinULP, ulps(logULPs)},
+		{"tanh", withinULP, ulps(tanhULPs)},
+		{"sigmoid", withinULP, ulps(sigmoidULPs)},
+		{"sum", derived, "γ(n − 1) · Σ abs(x); exact for small whole numbers"},
+		{"mean", derived, "γ(n + 1) · Σ abs(x) / n"},
+		{"matmul", derived, "γ(k) · Σ abs(a·b); exact for small whole numbers"},
+		{"dense layer", derived, "γ(k + 1) · (Σ abs(a·b) + abs(bias)), carried through the activation"},
+		{"softmax", derived, carried("exp(s) / Σ exp(s), s = x − max(x)")},
+		{"log_softmax", derived, carried("s − log Σ exp(s)")},
+		{"layer_norm", derived, carried("(d − mean(d)) / sqrt(variance(d) + ε), d = x − x₀")},
+		{"mse", derived, carried("mean((a − b)²)")},
+		{"cross_entropy", derived, carried("Σ t · (log Σ exp(s) − s)")},
+		{"sgd", derived, carried("w·keep − rate·g")},
+		{"adam", derived, carried("w·keep − rate·m / (sqrt(v)·correction + ε)")},
+		{"gradients", derived, "each step's budget, carried through the derivative's formula"},
+		{"results that are not finite", behaviour, "the first is reported"},
+		{"order of work", behaviour, "as given, with the same bits each time"},
+	}
+}
+
+// budgetOf returns the position in the table of the row that lists an operation, or -1.
+func budgetOf(table []budget, operation string) int {
+	for i, row := range table {
+		for listed := range strings.SplitSeq(row.operation, ", ") {
+			if listed == operation {
+				return i
+			}
+		}
+	}
+	return -1
+}

@@ -1,0 +1,137 @@
+package parity
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"aner-kernel/devices"
+	"aner-kernel/internal/backend"
+)
+
+func open(t *testing.T, name string) Target {
+	t.Helper()
+	device, err := devices.ParseDevice(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	opened, err := devices.Open(device)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Target{device, opened}
+}
+
+func TestGate(t *testing.T) {
+	report := Run(t.Context(), open(t, cmp.Or(os.Getenv("ANER_PARITY_DEVICE"), "cpu")), Options{Quick: true})
+	t.Log("\n" + report.Summary())
+	if !report.OK() {
+		t.Fail()
+	}
+	for i, b := range report.budgets {
+		if report.tallies[i][backend.Float32].passed == 0 {
+			t.Errorf("no case passed under the budget of %s", b.operation)
+		}
+	}
+}
+
+func TestCasesHaveTheirOwnNames(t *testing.T) {
+	seen := map[string]bool{}
+	for _, c := range slices.Concat(rawCases(), tensorCases()) {
+		if seen[c.name] {
+			t.Errorf("two cases are named %s", c.name)
+		}
+		seen[c.name] = true
+	}
+}
+
+func TestAGateThatRanNothingFails(t *testing.T) {
+	report := Run(t.Context(), open(t, "cpu"), Options{Match: regexp.MustCompile("no such case")})
+	if report.OK() || !strings.HasPrefix(report.Summary(), "FAIL") || !strings.Contains(report.Table(), "not run") {
+		t.Errorf("got:\n%s%s", report.Summary(), report.Table())
+	}
+}
+
+// A fault stands between the gate and a sound queue.
+type fault func(op backend.Op, run func(backend.Op) error) error
+
+type faultyBackend struct {
+	backend.Backend
+	fault fault
+}
+
+type faultyQueue struct {
+	backend.Queue
+	fault fault
+}
+
+func (b faultyBackend) NewQueue(options backend.QueueOptions) (backend.Queue, error) {
+	queue, err := b.Backend.NewQueue(options)
+	return faultyQueue{queue, b.fault}, err
+}
+
+func (q faultyQueue) Run(ctx context.Context, op *backend.Op) error {
+	return q.fault(*op, func(changed backend.Op) error { return q.Queue.Run(ctx, &changed) })
+}
+
+func changing(change func(*backend.Op)) fault {
+	return func(op backend.Op, run func(backend.Op) error) error {
+		change(&op)
+		return run(op)
+	}
+}
+
+func nudgingByULPs(count int32) fault {
+	return func(op backend.Op, run func(backend.Op) error) error {
+		err := run(op)
+		backend.Elements[int32](op.Out[0].Buffer.Host())[op.Out[0].Offset*op.DType.Size()/4] += count
+		return err
+	}
+}
+
+func TestPlantedFaultsFailTheGate(t *testing.T) {
+	for _, planted := range []struct {
+		name, cases, want string
+		fault             fault
+	}{
+		{"a sum that misses a term", "raw/sum/whole/2x66000_to_1x1", "want", changing(func(op *backend.Op) {
+			op.In[0] = backend.Dense(op.In[0].Buffer, op.In[0].Offset, 1, op.In[0].Len()-1)
+		})},
+		{"a write past the end", "raw/abs/1x17/", "was overwritten", func(op backend.Op, run func(backend.Op) error) error {
+			clear(op.Out[0].Buffer.Host()[(op.Out[0].Offset+17)*op.DType.Size():][:4])
+			return run(op)
+		}},
+		{"a lost transpose", "raw/matmul/16x16x16_tn", "want", changing(func(op *backend.Op) {
+			op.In[0] = op.In[0].Transposed()
+		})},
+		{"a rate through Float32", "raw/sgd/.*1000/Float64", "want", changing(func(op *backend.Op) {
+			op.Update.Rate = float64(float32(op.Update.Rate))
+		})},
+		{"Adam without epsilon", "raw/adam/in_place.*1000/", "want", changing(func(op *backend.Op) { op.Update.Epsilon = 0 })},
+		{"an update in place", "nn/sgd/2x3/", "want", func(op backend.Op, run func(backend.Op) error) error {
+			err := run(op)
+			if op.Code == backend.SGD {
+				op.Out[0] = op.In[0]
+				err = run(op)
+			}
+			return err
+		}},
+		{"a quotient off by one ulp", "raw/div/1x8/", "want", nudgingByULPs(1)},
+		{"an exponential off by ten", "raw/exp/1x8/", "want", nudgingByULPs(10)},
+		{"a silent overflow", "raw/not_finite/exp", "unreported", func(op backend.Op, run func(backend.Op) error) error {
+			_ = run(op)
+			return nil
+		}},
+	} {
+		target := open(t, "cpu")
+		target.Backend = faultyBackend{target.Backend, planted.fault}
+		report := Run(t.Context(), target, Options{Match: regexp.MustCompile("^" + planted.cases)})
+		if report.Passed > 0 || !strings.Contains(report.Summary(), planted.want) {
+			t.Errorf("%s: every case should fail with %q:\n%s", planted.name, planted.want, report.Summary())
+		}
+	}
+}

@@ -1,0 +1,187 @@
+package parity
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"aner-kernel/internal/backend"
+)
+
+// An elementwiseCode is a code with the distributions of its inputs.
+type elementwiseCode struct {
+	name      string
+	code      backend.Code
+	operation string
+	inputs    []distribution
+}
+
+func elementwiseCodes() []elementwiseCode {
+	of := func(inputs ...distribution) []distribution { return inputs }
+	return []elementwiseCode{
+		{"copy", backend.Copy, "copy", of(mixed())},
+		{"neg", backend.Neg, "neg", of(mixed())},
+		{"relu", backend.Relu, "relu", of(ties())},
+		{"sigmoid", backend.Sigmoid, "sigmoid", of(eitherSign(magnitudes(-12, 6)))},
+		{"tanh", backend.Tanh, "tanh", of(eitherSign(magnitudes(-16, 5)))},
+		{"exp", backend.Exp, "exp", of(eitherSign(magnitudes(-12, 6)))},
+		{"log", backend.Log, "log", of(magnitudes(-8, 8))},
+		{"sqrt", backend.Sqrt, "sqrt", of(magnitudes(-40, 40))},
+		{"square", backend.Square, "square", of(mixed())},
+		{"abs", backend.Abs, "abs", of(mixed())},
+		{"sign", backend.Sign, "sign", of(ties())},
+		{"add", backend.Add, "add", of(mixed(), mixed())},
+		{"sub", backend.Sub, "sub", of(mixed(), mixed())},
+		{"mul", backend.Mul, "mul", of(mixed(), mixed())},
+		{"div", backend.Div, "div", of(mixed(), mixed())},
+		{"greater", backend.Greater, "greater", of(ties(), ties())},
+		{"less", backend.Less, "less", of(ties(), ties())},
+		{"equal", backend.Equal, "equal", of(ties(), ties())},
+		{"mul_positive", backend.MulPositive, "gradients", of(mixed(), ties())},
+		{"mul_logistic", backend.MulLogistic, "gradients", of(mixed(), uniform(0, 1))},
+		{"mul_sech2", backend.MulSech2, "gradients", of(mixed(), uniform(-1, 1))},
+		{"mul3", backend.Mul3, "gradients", of(mixed(), mixed(), mixed())},
+		{"where", backend.Where, "where", of(ties(), mixed(), mixed())},
+	}
+}
+
+// A layout is a way in which an input fills the output's shape.
+type layout string
+
+const (
+	dense    layout = "dense"
+	inPlace  layout = "in_place"
+	row      layout = "row"
+	column   layout = "column"
+	single   layout = "1x1"
+	constant layout = "constant"
+)
+
+func (l layout) within(s shape) shape {
+	switch l {
+	case row:
+		return shape{1, s.cols}
+	case column:
+		return shape{s.rows, 1}
+	case single, constant:
+		return shape{1, 1}
+	default:
+		return s
+	}
+}
+
+// check runs the code with its first inputs in the given layouts, and the rest dense.
+func (e elementwiseCode) check(t *trial, s shape, layouts ...layout) {
+	op := operation(e.code, t.output(s))
+	inputs := make([]matrix, len(e.inputs))
+	for i, d := range e.inputs {
+		l := dense
+		if i < len(layouts) {
+			l = layouts[i]
+		}
+		if l == constant {
+			unrounded := d(t.random)
+			inputs[i], op.In[i] = t.listed(1, unrounded), backend.Constant(unrounded, s.rows, s.cols)
+			continue
+		}
+		inputs[i] = t.draw(l.within(s), d)
+		op.In[i] = t.input(inputs[i]).Broadcast(s.rows, s.cols)
+		if l == inPlace {
+			op.Out[0] = op.In[i]
+		}
+	}
+	t.run(op)
+	t.expect(op.Out[0], t.elementwise(e.code, s, inputs...))
+}
+
+func (e elementwiseCode) cases() []testCase {
+	var cases []testCase
+	add := func(name string, s shape, layouts ...layout) {
+		cases = append(cases, sized(e.operation, name, s, func(t *trial) { e.check(t, s, layouts...) }))
+	}
+	for _, n := range lengths() {
+		add(e.name, shape{1, n})
+	}
+	add(e.name, shape{67, 131})
+	for i := range e.inputs {
+		for _, l := range []layout{inPlace, row, column, single, constant} {
+			layouts := append(slices.Repeat([]layout{dense}, i), l)
+			for _, s := range []shape{{5, 3}, {7, 37}} {
+				add(fmt.Sprintf("%s/%c_%s", e.name, 'a'+i, l), s, layouts...)
+			}
+		}
+	}
+	if len(e.inputs) > 1 {
+		add(e.name+"/all_broadcast", shape{9, 21}, column, row, constant)
+	}
+	if e.code == backend.Sub {
+		for _, s := range tallAndWideShapes() {
+			add("sub/b_row", s, dense, row)
+			add("sub/a_column", s, column, inPlace)
+		}
+		add("sub/huge", shape{1031, 1033}, dense, row)
+		cases[len(cases)-1].large = true
+	}
+	return cases
+}
+
+func elementwiseCases() []testCase {
+	cases := slices.Concat(maskCases(), edgeCases())
+	for _, e := range elementwiseCodes() {
+		cases = append(cases, e.cases()...)
+	}
+	return cases
+}
+
+// maskCases feed a comparison's own output to where and to a sum.
+func maskCases() []testCase {
+	var cases []testCase
+	for _, n := range lengths() {
+		for _, mask := range []struct {
+			name      string
+			threshold float64
+		}{{"all_true", -2}, {"all_false", 2}, {"mixed", 0}} {
+			s := shape{1, n}
+			cases = append(cases, sized("where", "mask/"+mask.name, s, func(t *trial) {
+				x, a, b := t.draw(s, uniform(-1, 1)), t.draw(s, mixed()), t.draw(s, mixed())
+				want := t.elementwise(backend.Greater, s, x, t.listed(1, mask.threshold))
+				got := t.apply(backend.Greater, s, t.input(x), backend.Constant(mask.threshold, 1, n))
+				t.expect(t.apply(backend.Where, s, got, t.input(a), t.input(b)),
+					t.elementwise(backend.Where, s, want, a, b))
+				t.expect(t.apply(backend.Sum, shape{1, 1}, got), want.byRow(t.sum))
+				t.expect(got, want)
+			}))
+		}
+	}
+	return cases
+}
+
+// edgeCases try each function where implementations change method, saturate or nearly overflow.
+func edgeCases() []testCase {
+	edge := func(operation, name string, code backend.Code, inputs func(*trial) distribution) testCase {
+		return newCase(operation, operation+"/"+name, func(t *trial) {
+			x := t.draw(shape{1, 2000}, inputs(t))
+			t.expect(t.apply(code, x.shape, t.input(x)), t.elementwise(code, x.shape, x))
+		})
+	}
+	always := func(d distribution) func(*trial) distribution { return func(*trial) distribution { return d } }
+	extremes := func(t *trial) distribution {
+		return eitherSign(oneOf(0, t.smallest, 1e-20, 9, 20, 45, 50, 89, 104, 710, 746, 1e4, 1e30))
+	}
+	expRange := func(t *trial) distribution { return uniform(math.Log(t.smallest)-20, math.Log(t.largest)-1e-3) }
+	nearOverflow := func(t *trial) distribution { return uniform(math.Log(t.largest)-1, math.Log(t.largest)-1e-3) }
+	everyExponent := func(t *trial) distribution { return magnitudes(math.Ilogb(t.smallest), math.Ilogb(t.largest)) }
+	return []testCase{
+		edge("exp", "whole_range", backend.Exp, expRange),
+		edge("exp", "near_overflow", backend.Exp, nearOverflow),
+		edge("exp", "underflow", backend.Exp, always(oneOf(0, -104, -200, -746, -1e4, -1e30))),
+		edge("log", "every_exponent", backend.Log, everyExponent),
+		edge("log", "near_one", backend.Log, always(uniform(0.999, 1.001))),
+		edge("tanh", "extremes", backend.Tanh, extremes),
+		edge("tanh", "middle", backend.Tanh, always(uniform(-2, 2))),
+		edge("sigmoid", "extremes", backend.Sigmoid, extremes),
+		edge("sigmoid", "whole_range", backend.Sigmoid, expRange),
+		edge("sqrt", "zero", backend.Sqrt, always(oneOf(0, 1, 4, 1e30))),
+		edge("neg", "largest_is_finite", backend.Neg, func(t *trial) distribution { return oneOf(t.largest) }),
+	}
+}

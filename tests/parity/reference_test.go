@@ -1,0 +1,80 @@
+package parity
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"aner-kernel/internal/backend"
+)
+
+// The expected values are from Python's decimal module, with 90 digits.
+func TestWideFunctions(t *testing.T) {
+	for _, c := range []struct {
+		name     string
+		function func(wide) wide
+		x        float64
+		want     wide
+	}{
+		{"exp", wide.exp, -600.25, wide{0x1.03fcf33f2b267p-866, -0x1.f1506a1308554p-930}},
+		{"exp", wide.exp, -0.3, wide{0x1.7b4c869c37c05p-1, -0x1.0a730392f0d98p-59}},
+		{"exp", wide.exp, 1e-09, wide{0x1.000000044b830p+0, -0x1.7b444af5c26a7p-54}},
+		{"exp", wide.exp, 88.5, wide{0x1.99b987155fe28p+127, -0x1.b4c50eedc40c4p+72}},
+		{"log", wide.log, 1e-200, wide{-0x1.cc845b54b54f2p+8, 0x1.8dc65fe0f133cp-46}},
+		{"log", wide.log, 0.75, wide{-0x1.269621134db92p-2, -0x1.e0efadd9db02bp-56}},
+		{"log", wide.log, 1.001, wide{0x1.060354f8c3cc4p-10, -0x1.404acdf912225p-64}},
+		{"log", wide.log, 3e+38, wide{0x1.62632b8d20916p+6, -0x1.2603fe85a20fep-48}},
+		{"sqrt", wide.sqrt, 2, wide{0x1.6a09e667f3bcdp+0, -0x1.bdd3413b26456p-54}},
+		{"sqrt", wide.sqrt, 1e-05, wide{0x1.9e7c6e43390b7p-9, 0x1.3c095e6621a1dp-64}},
+		{"tanh", wide.tanh, 1e-12, wide{0x1.19799812dea11p-40, -0x1.c5b5b6ee6e898p-122}},
+		{"tanh", wide.tanh, -0.2, wide{-0x1.9439830b3a590p-3, -0x1.d36cd7db1294dp-58}},
+		{"tanh", wide.tanh, 0.7, wide{0x1.356fb17af2e91p-1, -0x1.017b37671fc9fp-55}},
+		{"tanh", wide.tanh, 9, wide{0x1.fffffefa59d78p-1, -0x1.df75af12fa18fp-56}},
+		{"sigmoid", wide.sigmoid, -40, wide{0x1.39792499b1a24p-58, 0x1.1aa9dba73f8d7p-113}},
+		{"sigmoid", wide.sigmoid, 0.1, wide{0x1.0cca12729afb8p-1, -0x1.ceb94e42d87dcp-56}},
+		{"sigmoid", wide.sigmoid, 5, wide{0x1.fc92c130538e1p-1, -0x1.c47c0e1b448e9p-57}},
+	} {
+		got := c.function(wide{hi: c.x})
+		if gap := math.Abs(got.sub(c.want).hi / c.want.hi); !(gap < 0x1p-90) {
+			t.Errorf("%s(%v) is %v, want %v", c.name, c.x, got, c.want)
+		}
+	}
+}
+
+// The reference's derivatives are formulas like nn's own, so they are held to central differences of its values.
+func TestSlopesMatchDifferences(t *testing.T) {
+	tr := &trial{arithmetic: arithmeticOf(backend.Float64), random: rand.New(rand.NewPCG(1, 2))}
+	for _, f := range slices.Concat(functionsOf(shape{3, 4}), broadcastFunctions(shape{3, 4})) {
+		if f.slopes == nil {
+			continue
+		}
+		inputs := f.inputs(tr)
+		if slices.Contains([]string{"relu", "abs", "max"}, f.operation) {
+			inputs[0] = tr.draw(inputs[0].shape, mixed()) // away from their corners
+		}
+		y := f.value(tr.arithmetic, inputs)
+		g := tr.draw(y.shape, mixed())
+		for i, slope := range f.slopes(tr.arithmetic, inputs, y, g) {
+			for j, got := range slope.cells {
+				want := centralDifference(&inputs[i].cells[j], func() wide {
+					return tr.dot(g.cells, f.value(tr.arithmetic, inputs).cells).wide
+				})
+				if !(math.Abs(got.hi-want) <= 1e-13*(1+math.Abs(want))) {
+					t.Errorf("%s: input %d, element %d has the slope %v, want %v", f.name, i, j, got.hi, want)
+				}
+			}
+		}
+	}
+}
+
+func centralDifference(x *number, loss func() wide) float64 {
+	const step = 0x1p-36
+	centre := x.wide
+	x.wide = centre.add(wide{hi: step})
+	above := loss()
+	x.wide = centre.sub(wide{hi: step})
+	below := loss()
+	x.wide = centre
+	return above.sub(below).hi / (2 * step)
+}
