@@ -16,7 +16,8 @@ type Cell struct {
 	Output Output
 }
 
-// Output receives what a running cell shows, in order, on the goroutine that called Execute. Any field may be nil.
+// Output receives what a running cell shows: in order, one call at a time, and before Execute returns.
+// Any field may be nil.
 type Output struct {
 	// Print receives printed text.
 	Print func(text string)

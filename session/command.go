@@ -124,7 +124,8 @@ func (c command) check(beforeCode bool) error {
 		_, err := parseMode(c.argument)
 		return err
 	case !slices.ContainsFunc(commandHelp, func(known Completion) bool { return known.Text == c.name }):
-		return fmt.Errorf("there is no command %s; the commands are %%who, %%reset, %%mode, %%%%time and %%%%profile", c.name)
+		const known = "%who, %reset, %mode, %%time and %%profile"
+		return fmt.Errorf("there is no command %s; the commands are %s", c.name, known)
 	case c.name == "%reset" && c.argument == "-f":
 		return nil // IPython's way of saying "do not ask", and this one never does
 	case c.argument != "":

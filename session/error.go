@@ -147,7 +147,7 @@ func excerpt(text []rune) string {
 // Traceback gives the lines to show: the calls that led to the error, its source line with a caret, and the message.
 // With colour they hold ANSI escape sequences.
 func (e *Error) Traceback(colour bool) []string {
-	const red, cyan = "1;31", "36"
+	const red, bold = "31", "1" // both read well on the pink and on the dark red that JupyterLab puts behind errors
 	paint := func(style, text string) string {
 		if !colour || text == "" {
 			return text
@@ -161,7 +161,7 @@ func (e *Error) Traceback(colour bool) []string {
 		}
 		caret := strings.Repeat("^", max(1, render.Width(f.at)))
 		lines = append(lines,
-			paint(cyan, f.place),
+			paint(bold, f.place),
 			"    "+f.before+f.at+f.end,
 			"    "+strings.Repeat(" ", render.Width(f.before))+paint(red, caret))
 	}

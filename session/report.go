@@ -95,7 +95,7 @@ func notice(w report.Warning) render.Notice {
 	}
 	detail("Reason", w.Reason)
 	requested, effective := describeSettings(w.Requested), describeSettings(w.Effective)
-	if requested != "" && effective != "" {
+	if requested != "" && effective != "" && w.Code != report.EarlierProfile {
 		detail("Requested", requested+"; effective: "+effective)
 	}
 	return n

@@ -26,7 +26,8 @@ func (s *Session) whoView(ctx context.Context) render.View {
 	for name, value := range s.bindings {
 		if count++; count <= maxWhoRows {
 			v := stdlib.Summarise(s.call(ctx), value)
-			table.Rows = append(table.Rows, []string{name, value.Type().Name, v.Shape, v.DType, v.Device, v.Bytes, v.Value})
+			row := []string{name, value.Type().Name, v.Shape, v.DType, v.Device, v.Bytes, v.Value}
+			table.Rows = append(table.Rows, row)
 		}
 	}
 	switch {

@@ -28,7 +28,7 @@ func Add(set *pflag.FlagSet) *Flags {
 	own.IntVar(&o.Threads, "threads", 0, "use at most `N` CPU threads in one operation (default: all)")
 	own.Int64Var(&o.MaxSteps, "max-steps", 0, "stop after `N` loop passes and calls (default: no limit)")
 	own.Var((*byteSize)(&o.MaxMemory), "max-memory", "limit values to `SIZE`, such as 4GiB (default: half the memory)")
-	own.Var((*byteSize)(&o.MaxOutput), "max-output", "limit a cell's printed text to `SIZE` (default: 2MiB in the kernel)")
+	own.Var((*byteSize)(&o.MaxOutput), "max-output", "limit a cell's text to `SIZE` (default: 2MiB in the kernel)")
 	own.StringVar(&o.Limits, "limits", "", "`default|bounded`; bounded allows only small tensors and products")
 	set.AddFlagSet(own)
 	return f

@@ -2,6 +2,7 @@ package render
 
 import (
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -28,6 +29,16 @@ func newAxis(values interval, log bool, ticks int) axis {
 	}
 	span := padded(values)
 	return axis{span: span, ticks: linearTicks(span, ticks)}
+}
+
+// dropFractions keeps only the ticks at whole numbers, for an axis that counts.
+func (a *axis) dropFractions() {
+	a.ticks = slices.DeleteFunc(a.ticks, func(t tick) bool { return math.Abs(t.value-math.Round(t.value)) > 1e-9 })
+	for i, t := range a.ticks {
+		if math.Abs(t.value) < 1e7 {
+			a.ticks[i].label = tickLabel(t.value, 1, 1)
+		}
+	}
 }
 
 // padded leaves a little room at both ends, except at zero, and gives a single value some width.
@@ -80,7 +91,7 @@ func tickLabel(value, step, size float64) string {
 	switch {
 	case value == 0:
 		return "0"
-	case size >= 1e7 || size < 1e-3:
+	case size < 1e-3 || size >= 1e15 || size >= 1e7 && decade(size)-place < 3:
 		return strconv.FormatFloat(value, 'e', max(0, decade(size)-place), 64)
 	}
 	return strconv.FormatFloat(value, 'f', max(0, -place), 64)

@@ -77,7 +77,8 @@ func (c Chart) hiddenNote() string {
 	hidden := 0
 	for _, series := range c.Series {
 		for i, y := range series.Y {
-			if emptyBin := series.Kind == Bars && y == 0; !emptyBin && !(drawable(series.x(i), c.LogX) && drawable(y, c.LogY)) {
+			drawn := drawable(series.x(i), c.LogX) && drawable(y, c.LogY)
+			if emptyBin := series.Kind == Bars && y == 0; !drawn && !emptyBin {
 				hidden++
 			}
 		}
@@ -86,7 +87,7 @@ func (c Chart) hiddenNote() string {
 	case hidden == 0:
 		return ""
 	case c.LogX || c.LogY:
-		return Count(hidden, "point") + " not shown: not finite and positive"
+		return Count(hidden, "point") + " not shown: zero, negative or not finite"
 	}
 	return Count(hidden, "point") + " not shown: not finite"
 }

@@ -27,6 +27,26 @@ func Digits(x float64, digits int) string {
 	return strconv.FormatFloat(x, 'g', digits, 64)
 }
 
+// Aligned gives a format that lines up the decimal points of values, with six significant digits for the largest and
+// at least three for the smallest, less any zeros that all of them end in. Values too far apart get Number.
+func Aligned(values []float64) func(float64) string {
+	smallest, largest := math.Inf(1), 0.0
+	for _, value := range values {
+		if size := math.Abs(value); size != 0 {
+			smallest, largest = min(smallest, size), max(largest, size)
+		}
+	}
+	if inRange := smallest >= 1e-5 && largest > 0 && largest < 1e6; !inRange {
+		return Number
+	}
+	most, decimals := max(5-decade(largest), 2-decade(smallest)), 0
+	for _, value := range values {
+		_, fraction, _ := strings.Cut(Fixed(value, most), ".")
+		decimals = max(decimals, len(strings.TrimRight(fraction, "0")))
+	}
+	return func(value float64) string { return Fixed(value, decimals) }
+}
+
 // Fixed gives x with so many decimals.
 func Fixed(x float64, decimals int) string {
 	if math.IsNaN(x) || math.Abs(x) >= 1e15 {

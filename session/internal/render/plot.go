@@ -3,6 +3,8 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 )
 
@@ -52,9 +54,13 @@ func (c Chart) plot() *plot {
 	}
 	xs, ys := c.extent()
 	p.x, p.y = newAxis(xs, c.LogX, max(3, p.Width/90)), newAxis(ys, c.LogY, max(3, p.Height/60))
+	if c.linesCount() && !c.LogX {
+		p.x.dropFractions()
+	}
 	p.placeAxes(c)
 	if c.Title != "" {
-		p.Labels = append(p.Labels, label{Text: p.fit(c.Title), Anchor: "start", X: p.x.start, Y: p.y.end + 10, Bold: true})
+		title := label{Text: p.fit(c.Title), Anchor: "start", X: p.x.start, Y: p.y.end + 10, Bold: true}
+		p.Labels = append(p.Labels, title)
 		p.y.end += lineHeight + 6
 	}
 	p.addLegend(c.Series)
@@ -76,6 +82,13 @@ func (c Chart) extent() (xs, ys interval) {
 		}
 	}
 	return xs, ys
+}
+
+// linesCount reports whether the chart holds only lines whose every x is whole, as epochs are.
+func (c Chart) linesCount() bool {
+	return !slices.ContainsFunc(c.Series, func(s Series) bool {
+		return s.Kind != Line || slices.ContainsFunc(s.X, func(x float64) bool { return x != math.Trunc(x) })
+	})
 }
 
 // placeAxes leaves room for the labels to the left and below.
@@ -162,8 +175,8 @@ func (p *plot) addTicks() {
 
 func (p *plot) addAxisLabels(c Chart) {
 	if c.XLabel != "" {
-		middle := (p.x.start + p.x.end) / 2
-		p.Labels = append(p.Labels, label{Text: p.fit(c.XLabel), Anchor: "middle", X: middle, Y: p.y.start + 2*lineHeight})
+		middle, below := (p.x.start+p.x.end)/2, p.y.start+2*lineHeight
+		p.Labels = append(p.Labels, label{Text: p.fit(c.XLabel), Anchor: "middle", X: middle, Y: below})
 	}
 	if c.YLabel != "" {
 		text, middle := Shorten(OneLine(c.YLabel), p.Height/characterWidth), (p.y.start+p.y.end)/2

@@ -80,13 +80,16 @@ func TestFormats(t *testing.T) {
 		"0.333333": render.Number(1.0 / 3), "100000001": render.Number(1e8 + 1), "1e-07": render.Number(1e-7),
 		"-inf": render.Number(math.Inf(-1)), "-123,456": render.Integer(-123456), "1 row": render.Count(1, "row"),
 		"1,000 rows": render.Count(1000, "row"), "12.5%": render.Percent(0.125), "한…": render.Shorten("한글", 1),
+		"2.00": render.Aligned([]float64{2, 0.25})(2), "0.00123": render.Aligned([]float64{900, 0.0012345})(0.0012345),
+		"3e-09": render.Aligned([]float64{1, 3e-9})(3e-9), "0": render.Aligned([]float64{0})(0),
 		"1.23 ms": render.Duration(1234 * time.Microsecond), "1 s": render.Duration(999900 * time.Microsecond),
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	if diff := cmp.Diff([][]int{{0, 1, 2}, {0, 1, -1, 9}}, [][]int{render.Corners(3, 3), render.Corners(10, 3)}); diff != "" {
+	corners := [][]int{render.Corners(3, 3), render.Corners(10, 3)}
+	if diff := cmp.Diff([][]int{{0, 1, 2}, {0, 1, -1, 9}}, corners); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -104,24 +107,35 @@ func TestHistogram(t *testing.T) {
 }
 
 func TestTicksAreRound(t *testing.T) {
-	chart := render.Chart{LogY: true, Series: []render.Series{{X: []float64{0, 1}, Y: []float64{0.001, 10}}}}
+	chart := render.Chart{LogY: true, Series: []render.Series{{X: []float64{0, 0.99}, Y: []float64{0.001, 10}}}}
 	image, err := chart.SVG()
 	_, texts := parse(t, image, err)
 	got := strings.Fields(strings.Join(texts, " "))
-	if want := strings.Fields("0 0.2 0.4 0.6 0.8 1.0 0.001 0.01 0.1 1 10"); !slices.Equal(got[len(got)-len(want):], want) {
+	want := strings.Fields("0 0.2 0.4 0.6 0.8 1.0 0.001 0.01 0.1 1 10")
+	if !slices.Equal(got[len(got)-len(want):], want) {
+		t.Errorf("the labels are %q", got)
+	}
+	image, err = render.Chart{Series: []render.Series{{Y: []float64{1e8, 1e8 + 2, 1e8 + 4}}}}.SVG()
+	_, texts = parse(t, image, err)
+	got = strings.Fields(strings.Join(texts, " "))
+	want = strings.Fields("0 1 2 100000000 100000001 100000002 100000003 100000004")
+	if !slices.Equal(got[len(got)-len(want):], want) {
 		t.Errorf("the labels are %q", got)
 	}
 }
 
 func TestAnyNumbersGiveAValidImage(t *testing.T) {
-	extreme := rapid.SampledFrom([]float64{0, 1, 1 + 1e-15, 5e-324, math.MaxFloat64, -math.MaxFloat64, math.NaN(), math.Inf(1)})
+	extreme := rapid.SampledFrom([]float64{
+		0, 1, 1 + 1e-15, 5e-324, math.MaxFloat64, -math.MaxFloat64, math.NaN(), math.Inf(1),
+	})
 	numbers := rapid.SliceOfN(rapid.OneOf(rapid.Float64(), extreme), 0, 4)
 	badPath := regexp.MustCompile(`( d|transform)="[^"]*(NaN|Inf)`)
 	rapid.Check(t, func(t *rapid.T) {
 		image, err := render.Chart{
 			LogX: rapid.Bool().Draw(t, "log x"), LogY: rapid.Bool().Draw(t, "log y"),
 			Series: []render.Series{{
-				Kind: render.SeriesKind(rapid.IntRange(0, 2).Draw(t, "kind")), X: numbers.Draw(t, "x"), Y: numbers.Draw(t, "y"),
+				Kind: render.SeriesKind(rapid.IntRange(0, 2).Draw(t, "kind")),
+				X:    numbers.Draw(t, "x"), Y: numbers.Draw(t, "y"),
 			}},
 		}.SVG()
 		if parse(t, image, err); badPath.MatchString(image) {

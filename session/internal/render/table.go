@@ -57,6 +57,9 @@ type cell struct {
 	Shade           float64 // the opacity of the tint
 }
 
+// Wraps reports whether the cell is long enough to be broken into lines. Short ones scroll instead.
+func (c cell) Wraps() bool { return len(c.Text) > 48 }
+
 func (t Table) grid() grid {
 	var g grid
 	if slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Name != "" }) {

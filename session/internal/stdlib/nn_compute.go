@@ -85,7 +85,9 @@ func reductionRecords() []builtin.Record {
 	}
 }
 
-func reductionRecord(name, does string, reduce func(*nn.Context, *nn.Tensor, nn.Axis) (*nn.Tensor, error)) builtin.Record {
+type reduction = func(*nn.Context, *nn.Tensor, nn.Axis) (*nn.Tensor, error)
+
+func reductionRecord(name, does string, reduce reduction) builtin.Record {
 	return builtin.Record{
 		Signature: name + "(x: Tensor, axis?: Int64) -> Tensor",
 		Help:      does + ". Without axis the result is 1×1, with axis 0 a row, and with axis 1 a column.",
@@ -95,7 +97,8 @@ func reductionRecord(name, does string, reduce func(*nn.Context, *nn.Tensor, nn.
 			if c.Has(1) {
 				// Elsewhere -1 means the last axis, so it must not pass for Whole.
 				if axis = nn.Axis(c.Int(1)); axis != nn.Down && axis != nn.Across {
-					return builtin.Value{}, fmt.Errorf("%s needs axis 0 (for a row) or 1 (for a column), not %d", name, axis)
+					const rule = "axis 0 (for a row) or 1 (for a column)"
+					return builtin.Value{}, fmt.Errorf("%s needs %s, not %d", name, rule, axis)
 				}
 			}
 			return tensorResult(reduce(nnContext(c), tensorAt(c, 0), axis))

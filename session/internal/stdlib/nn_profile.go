@@ -26,9 +26,9 @@ func profileChoices() map[string][]string {
 func profileRecords() []builtin.Record {
 	return []builtin.Record{{
 		Signature: `configure(device: String, precision: String, policy: String)`,
-		Help: `Sets the profile that .place() and new plans follow; existing values never change. The policy says what ` +
-			`may become of Float64: "preserve" keeps it, on the CPU if need be; "adapt" keeps the device, in Float32 if ` +
-			`need be; "fast" always uses Float32.`,
+		Help: `Sets the profile that .place() and new plans follow; existing values never change. ` +
+			`The policy says what may become of Float64: "preserve" keeps it, on the CPU if need be; ` +
+			`"adapt" keeps the device, in Float32 if need be; "fast" always uses Float32.`,
 		Example: `nn.configure(device: "auto", precision: "Float32", policy: "preserve")`,
 		Choices: profileChoices(),
 		Serial:  true,
@@ -98,7 +98,8 @@ func (e *Env) withoutRebound(warnings []report.Warning) []report.Warning {
 	for i, w := range warnings {
 		if w.Code == report.EarlierProfile {
 			still, _ := e.placedElsewhere(w.Effective)
-			warnings[i].Names = slices.DeleteFunc(w.Names, func(name string) bool { return !slices.Contains(still, name) })
+			rebound := func(name string) bool { return !slices.Contains(still, name) }
+			warnings[i].Names = slices.DeleteFunc(w.Names, rebound)
 		}
 	}
 	return slices.DeleteFunc(warnings, func(w report.Warning) bool {
@@ -130,8 +131,8 @@ func executionFields() []executionField {
 	type execution = devices.Execution
 	precision := func(e execution) string { return string(e.Precision) }
 	return []executionField{
-		{"requested_device", "the device that was asked for", func(e execution) string { return string(e.Requested.Device) }},
-		{"requested_precision", "the precision that was asked for", func(e execution) string {
+		{"requested_device", "the device asked for", func(e execution) string { return string(e.Requested.Device) }},
+		{"requested_precision", "the precision asked for", func(e execution) string {
 			return string(e.Requested.Precision)
 		}},
 		{"policy", "the precision policy", func(e execution) string { return string(e.Requested.Policy) }},

@@ -1,6 +1,7 @@
 package stdlib
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,8 +11,11 @@ import (
 	"aner-kernel/session/internal/render"
 )
 
-// A larger tensor shows its corners.
-const shownTensorRows, shownTensorCols = 12, 10
+// A tensor shows whole up to one size, and beyond it shows corners of a smaller size.
+const (
+	wholeRows, cornerRows = 20, 10
+	wholeCols, cornerCols = 10, 6
+)
 
 func newTensorType() *builtin.Type {
 	t := shownType("Tensor", "An immutable matrix of finite numbers, in one precision on one device.", tensorView)
@@ -53,9 +57,23 @@ type corners struct {
 	cells      [][]string
 }
 
-func readCorners(c *builtin.Call, t *nn.Tensor, format func(float64) string) (corners, error) {
-	shown := corners{rows: render.Corners(t.Rows(), shownTensorRows), cols: render.Corners(t.Cols(), shownTensorCols)}
+func shownIndices(count, whole, corner int) []int {
+	if count <= whole {
+		return render.Corners(count, whole)
+	}
+	return render.Corners(count, corner)
+}
+
+// readCorners writes the elements with every digit if exact is set, and otherwise with about six.
+func readCorners(c *builtin.Call, t *nn.Tensor, exact bool) (corners, error) {
+	shown := corners{
+		rows: shownIndices(t.Rows(), wholeRows, cornerRows), cols: shownIndices(t.Cols(), wholeCols, cornerCols),
+	}
 	elements, err := readElements(nnContext(c), t, shown.rows, shown.cols)
+	format := exactFormat(t)
+	if !exact {
+		format = render.Aligned(slices.Concat(elements...))
+	}
 	for r, row := range elements {
 		cells := make([]string, len(row))
 		for i, element := range row {
@@ -81,11 +99,8 @@ func exactFormat(t *nn.Tensor) func(float64) string {
 
 // tensorView is a table to six digits, or in full for a 1×1.
 func tensorView(c *builtin.Call, t *nn.Tensor) (render.View, error) {
-	format := render.Number
-	if t.Rows()*t.Cols() == 1 {
-		format = exactFormat(t)
-	}
-	shown, err := readCorners(c, t, format)
+	single := t.Rows()*t.Cols() == 1
+	shown, err := readCorners(c, t, single)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +108,7 @@ func tensorView(c *builtin.Call, t *nn.Tensor) (render.View, error) {
 	if t.IsParameter() {
 		title.Detail += ", a parameter"
 	}
-	if t.Rows()*t.Cols() == 1 {
+	if single {
 		return render.View{title, render.Paragraph(shown.cells[0][0])}, nil
 	}
 	table := render.Table{Columns: []render.Column{{Numeric: true}}, RowHeaders: true}
@@ -116,7 +131,7 @@ func cornerLabel(index int) string {
 // tensorText is what print shows: the tensor as a literal with every digit, and then what it is.
 func tensorText(c *builtin.Call, v builtin.Value) (string, error) {
 	t := v.Object().(*nn.Tensor)
-	shown, err := readCorners(c, t, exactFormat(t))
+	shown, err := readCorners(c, t, true)
 	if err != nil {
 		return "", err
 	}

@@ -34,7 +34,7 @@ func notebookModule() builtin.Module {
 		},
 	}, {
 		Signature: "help()\nhelp(name: Name)",
-		Help:      "Describes a function, a method, a type, a module or a variable. Without a name it lists what there is.",
+		Help:      "Describes a function, method, type, module or variable. Without a name it lists what there is.",
 		Example:   `help(nn.matmul)`,
 		Serial:    true,
 		Run:       showHelp,
