@@ -1,18 +1,13 @@
-// Package mps is the back end for Apple's GPUs: Metal for the kernels, Metal Performance Shaders for products.
-// It computes in Float32 only, because Metal has no wider type.
+// Package mps computes on Apple's GPUs, in Float32 only, because Metal has no wider type. It compiles the kernels with
+// Metal when the device is opened, and multiplies with Metal Performance Shaders.
+//
+// If ANER_METAL_LIBRARY names a library, the Objective-C runtime and every framework are loaded from that one file,
+// on Linux too.
 package mps
 
-import (
-	"fmt"
-	"runtime"
+import "aner-kernel/internal/backend"
 
-	"aner-kernel/internal/backend"
-)
-
-// Open returns the process's Metal device, or the reason why there is none.
-func Open() (backend.Backend, error) {
-	if runtime.GOOS != "darwin" {
-		return nil, fmt.Errorf("only macOS has Metal, and this is %s", runtime.GOOS)
-	}
-	return nil, fmt.Errorf("this build for %s has no Metal kernels", runtime.GOOS)
-}
+// Open readies the system's default GPU, and checks a few of its results against the CPU's.
+// The device lasts as long as the process, so call it once. The error is a [backend.AbsentError] if the machine has no
+// such device, and otherwise says what is broken.
+func Open() (backend.Backend, error) { return open() }

@@ -6,6 +6,7 @@ typedef unsigned int u32;
 
 #include <metal_stdlib>
 using namespace metal;
+#pragma METAL fp contract(off)
 
 #define HAS_DOUBLE 0
 #define FUNCTION inline
@@ -17,6 +18,7 @@ FUNCTION bool isFinite(float x) { return (as_type<u32>(x) & 0x7f800000u) != 0x7f
 FUNCTION float notANumber() { return as_type<float>(0x7fc00000u); }
 
 #define ENTRY(name, T, body, Params, elements)                                                                      \
+    [[max_total_threads_per_threadgroup(256)]]                                                                      \
     kernel void name(device const T* in0 [[buffer(0)]], device const T* in1 [[buffer(1)]],                          \
                      device const T* in2 [[buffer(2)]], device const T* in3 [[buffer(3)]],                          \
                      device T* out0 [[buffer(4)]], device T* out1 [[buffer(5)]], device T* out2 [[buffer(6)]],      \

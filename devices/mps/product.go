@@ -1,0 +1,138 @@
+//go:build !nogpu && (darwin || linux) && (amd64 || arm64)
+
+package mps
+
+import (
+	"fmt"
+	"math"
+
+	"aner-kernel/devices/internal/gpu"
+	"aner-kernel/internal/backend"
+)
+
+const (
+	dataTypeFloat32 = 0x10000000 | 32 // MPSDataTypeFloat32
+	elementBytes    = 4
+
+	mostProductKernels = 256
+)
+
+// A productKey is all that an MPSMatrixMultiplication is made from.
+type productKey struct {
+	rows, cols, depth             int
+	transposeLeft, transposeRight bool
+	accumulate                    bool
+}
+
+func (d *driver) Multiply(p *gpu.Product) error {
+	if first, second, ok := halveIfOverflowing(p); ok {
+		if err := d.Multiply(first); err != nil {
+			return err
+		}
+		return d.Multiply(second)
+	}
+	if !p.Accumulate {
+		if err := d.clear(p); err != nil {
+			return err
+		}
+	}
+	buffer, err := d.commandBuffer()
+	if err != nil {
+		return err
+	}
+	kernel := d.productKernel(productKey{p.Rows, p.Cols, p.Depth, p.A.Transposed, p.B.Transposed, p.Accumulate})
+	left, right := d.newMatrix(p.A, p.Rows, p.Depth), d.newMatrix(p.B, p.Depth, p.Cols)
+	result := d.newMatrix(p.Out, p.Rows, p.Cols)
+	defer d.release(left)
+	defer d.release(right)
+	defer d.release(result)
+	if kernel == 0 || left == 0 || right == 0 || result == 0 {
+		return fmt.Errorf("%w: MPS could not set up a product of %d×%d and %d×%d",
+			backend.ErrOutOfMemory, p.Rows, p.Depth, p.Depth, p.Cols)
+	}
+	d.send(kernel, "encodeToCommandBuffer:leftMatrix:rightMatrix:resultMatrix:", buffer, left, right, result)
+	return d.encoded()
+}
+
+// halveIfOverflowing avoids a fault of MPS on M1 and M2, which writes NaNs once (rows + 2·depth) rows of the result
+// span 2³¹ bytes: https://github.com/JuliaGPU/Metal.jl/issues/381.
+func halveIfOverflowing(p *gpu.Product) (first, second *gpu.Product, ok bool) {
+	const margin = 2 // the limit was found by experiment, and is approximate
+	if (p.Rows+2*p.Depth)*p.Out.Stride*elementBytes <= math.MaxInt32/margin || max(p.Rows, p.Depth) == 1 {
+		return nil, nil, false
+	}
+	first, second = new(*p), new(*p)
+	if p.Rows >= p.Depth {
+		first.Rows, second.Rows = p.Rows/2, p.Rows-p.Rows/2
+		second.A, second.Out = skip(p.A, first.Rows, 0), skip(p.Out, first.Rows, 0)
+	} else {
+		first.Depth, second.Depth = p.Depth/2, p.Depth-p.Depth/2
+		second.A, second.B = skip(p.A, 0, first.Depth), skip(p.B, first.Depth, 0)
+		second.Accumulate = true
+	}
+	return first, second, true
+}
+
+// skip returns what is left of a factor without its first rows and columns.
+func skip(m gpu.Matrix, rows, cols int) gpu.Matrix {
+	if m.Transposed {
+		rows, cols = cols, rows
+	}
+	m.Offset += (rows*m.Stride + cols) * elementBytes
+	return m
+}
+
+// clear zeroes the result, because MPS may multiply what it held by a beta of 0, and so keep a stale NaN.
+func (d *driver) clear(p *gpu.Product) error {
+	encoder, err := d.encoderOf(blitEncoder)
+	if err != nil {
+		return err
+	}
+	runs, length := p.Rows, p.Cols
+	if p.Out.Stride == p.Cols {
+		runs, length = 1, p.Rows*p.Cols
+	}
+	for run := range runs {
+		d.send(encoder, "fillBuffer:range:value:",
+			object(p.Out.Memory), uintptr(skip(p.Out, run, 0).Offset), uintptr(length*elementBytes), 0)
+	}
+	return nil
+}
+
+// productKernel keeps the kernels that it makes, since training repeats a few shapes.
+func (d *driver) productKernel(key productKey) object {
+	if kernel, ok := d.products[key]; ok {
+		return kernel
+	}
+	if len(d.products) == mostProductKernels {
+		for _, kernel := range d.products {
+			d.release(kernel)
+		}
+		clear(d.products)
+	}
+	beta := 0.0
+	if key.accumulate {
+		beta = 1
+	}
+	kernel := d.initProduct(d.send(d.class("MPSMatrixMultiplication"), "alloc"),
+		d.selector("initWithDevice:transposeLeft:transposeRight:resultRows:resultColumns:interiorColumns:alpha:beta:"),
+		d.device, key.transposeLeft, key.transposeRight, uint64(key.rows), uint64(key.cols), uint64(key.depth), 1, beta)
+	if kernel != 0 {
+		d.products[key] = kernel
+	}
+	return kernel
+}
+
+// newMatrix describes a factor of rows × cols to MPS, which wants the shape as it is stored.
+func (d *driver) newMatrix(m gpu.Matrix, rows, cols int) object {
+	if m.Transposed {
+		rows, cols = cols, rows
+	}
+	descriptor := d.send(d.class("MPSMatrixDescriptor"), "matrixDescriptorWithRows:columns:rowBytes:dataType:",
+		uintptr(rows), uintptr(cols), uintptr(m.Stride*elementBytes), dataTypeFloat32)
+	if descriptor == 0 {
+		return 0
+	}
+	return d.send(d.send(d.class("MPSMatrix"), "alloc"), "initWithBuffer:offset:descriptor:",
+		object(m.Memory), uintptr(m.Offset), descriptor)
+}

@@ -1,0 +1,33 @@
+// Compiles the Metal branch of the kernel source as plain C++. Every load and store here is checked by runtime/grid.cc.
+#include "entries.h"
+
+#include "../runtime/grid.h"
+
+namespace standin {
+
+struct BoundPointer {
+    unsigned slot;
+
+    template <typename T>
+    operator T*() const {
+        return static_cast<T*>(bindings.slots[slot]);
+    }
+};
+
+template <typename T>
+const T& bound_struct(unsigned slot) {
+    return *static_cast<const T*>(bindings.slots[slot]);
+}
+
+}  // namespace standin
+
+#define __METAL_VERSION__ 240
+#include "kernels.h"
+
+__attribute__((no_sanitize("thread"))) standin::Entry standin::find_entry(const char* wanted) {
+#undef ENTRY
+#define ENTRY(name, T, body, Params, elements) \
+    if (__builtin_strcmp(wanted, #name) == 0) return {[](const void*) { name(); }, sizeof(Params), name##_most_threads};
+    ALL_ENTRIES
+    return {};
+}

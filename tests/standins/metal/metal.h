@@ -1,0 +1,55 @@
+// A stand-in for Metal, which runs the real kernel source on the CPU.
+//
+// Committed work runs only when it is waited for, so a host that reads or writes a buffer too early gets wrong values.
+// New buffers are full of NaNs, and subnormal numbers are flushed to zero. STANDIN_MEMORY sets the working set.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "entries.h"
+#include "objc.h"
+
+namespace standin {
+
+struct Device : Object {
+    using Object::Object;
+};
+
+struct Buffer : Object {
+    using Object::Object;
+    void dealloc() override { bytes = std::vector<unsigned char>(); }
+
+    // Returns a part of the buffer, which must lie inside it and be aligned to a Float32.
+    unsigned char* part(NSUInteger offset, NSUInteger length);
+
+    std::vector<unsigned char> bytes;
+};
+
+struct Pipeline : Object {
+    using Object::Object;
+    Entry entry;
+    bool fast_math;
+};
+
+// A command returns what went wrong, or nothing.
+using Command = std::function<std::string()>;
+
+struct CommandBuffer : Object {
+    using Object::Object;
+    void dealloc() override;
+
+    // Checks that the buffer can take an encoder.
+    void require_free() const;
+
+    std::vector<Command> commands;
+    bool encoding = false;
+    NSUInteger status = 0;
+    Object* error = nullptr;
+    int failure = 0;
+    double start_time = 0, end_time = 0;
+};
+
+Object* new_command_queue();
+
+}  // namespace standin

@@ -1,0 +1,129 @@
+// A stand-in for the matrix product of Metal Performance Shaders.
+#include "../runtime/controls.h"
+#include "metal.h"
+
+namespace standin {
+namespace {
+
+constexpr uint32_t float32 = 0x10000000 | 32;
+
+struct Descriptor : Object {
+    using Object::Object;
+    NSUInteger rows, columns, row_bytes;
+};
+
+const Methods no_methods;
+
+Object* describe(Object*, SEL, NSUInteger rows, NSUInteger columns, NSUInteger row_bytes, uint32_t type) {
+    require(type == float32, "only MPSDataTypeFloat32 is modelled");
+    require(rows > 0 && columns > 0, "a matrix is empty");
+    require(row_bytes % 4 == 0 && row_bytes >= columns * 4, "rowBytes must hold a row of whole elements");
+    if (injected()) return nullptr;
+    auto* descriptor = new Descriptor("MPSMatrixDescriptor", no_methods);
+    descriptor->rows = rows;
+    descriptor->columns = columns;
+    descriptor->row_bytes = row_bytes;
+    return autorelease(descriptor);
+}
+
+const Class descriptor_class("MPSMatrixDescriptor", {{"matrixDescriptorWithRows:columns:rowBytes:dataType:", describe}});
+
+struct View {
+    std::shared_ptr<Buffer> buffer;
+    float* first;
+    NSUInteger rows, columns, row_stride, column_stride;
+
+    float& at(NSUInteger row, NSUInteger column) const { return first[row * row_stride + column * column_stride]; }
+    View transposed() const { return {buffer, first, columns, rows, column_stride, row_stride}; }
+};
+
+struct Matrix : Object {
+    using Object::Object;
+    void dealloc() override { view = {}; }
+    View view = {};
+};
+
+// An initializer that fails releases its receiver.
+Object* abandon(Object* self) {
+    release(self);
+    return nullptr;
+}
+
+Object* init_matrix(Matrix* self, SEL, Object* storage, NSUInteger offset, Object* description) {
+    Buffer* buffer = as<Buffer>(storage);
+    const Descriptor* d = as<Descriptor>(description);
+    unsigned char* first = buffer->part(offset, (d->rows - 1) * d->row_bytes + d->columns * 4);
+    if (injected()) return abandon(self);
+    self->view = {hold(buffer), reinterpret_cast<float*>(first), d->rows, d->columns, d->row_bytes / 4, 1};
+    return self;
+}
+
+const Methods matrix_methods = {{"initWithBuffer:offset:descriptor:", init_matrix}};
+
+const Class matrix_class("MPSMatrix", {{"alloc", +[]() -> Object* { return new Matrix("MPSMatrix", matrix_methods); }}});
+
+struct Settings {
+    bool transpose_left, transpose_right;
+    NSUInteger rows, columns, interior;
+    float alpha, beta;
+};
+
+struct Multiplication : Object {
+    using Object::Object;
+    Settings settings = {};
+};
+
+Object* init_multiplication(Multiplication* self, SEL, Object* device, bool transpose_left, bool transpose_right,
+                            NSUInteger rows, NSUInteger columns, NSUInteger interior, double alpha, double beta) {
+    as<Device>(device);
+    if (injected()) return abandon(self);
+    self->settings = {transpose_left, transpose_right, rows, columns, interior, float(alpha), float(beta)};
+    return self;
+}
+
+View view_of(Object* matrix, bool transposed, NSUInteger rows, NSUInteger columns) {
+    View view = as<Matrix>(matrix)->view;
+    if (transposed) view = view.transposed();
+    require(rows > 0 && view.rows >= rows && view.columns >= columns, "a matrix is too small for the product");
+    return view;
+}
+
+// Apple does not promise that a beta of 0 leaves the result unread, so here it does not. A failure doubles the product.
+void encode(Multiplication* self, SEL, Object* commands, Object* left, Object* right, Object* result) {
+    Settings s = self->settings;
+    if (injected()) s.alpha *= 2;
+    CommandBuffer* buffer = as<CommandBuffer>(commands);
+    buffer->require_free();
+    View a = view_of(left, s.transpose_left, s.rows, s.interior);
+    View b = view_of(right, s.transpose_right, s.interior, s.columns);
+    View c = view_of(result, false, s.rows, s.columns);
+    buffer->commands.push_back([s, a, b, c] {
+        for (NSUInteger row = 0; row < s.rows; row++) {
+            for (NSUInteger column = 0; column < s.columns; column++) {
+                float sum = 0;
+                for (NSUInteger k = 0; k < s.interior; k++) sum += a.at(row, k) * b.at(k, column);
+                c.at(row, column) = s.alpha * sum + s.beta * c.at(row, column);
+            }
+        }
+        return "";
+    });
+}
+
+const Methods multiplication_methods = {
+    {"initWithDevice:transposeLeft:transposeRight:resultRows:resultColumns:interiorColumns:alpha:beta:",
+     init_multiplication},
+    {"encodeToCommandBuffer:leftMatrix:rightMatrix:resultMatrix:", encode},
+};
+
+Object* alloc_multiplication() { return new Multiplication("MPSMatrixMultiplication", multiplication_methods); }
+
+const Class multiplication_class("MPSMatrixMultiplication", {{"alloc", alloc_multiplication}});
+
+}  // namespace
+
+EXPORT uint64_t MPSSupportsMTLDevice(Object* device) {
+    as<Device>(device);
+    return as_bool(!note_call(__func__));
+}
+
+}  // namespace standin

@@ -1,0 +1,2 @@
+# OpenCL cannot copy a struct out of constant memory, as Metal can.
+s/constant Params& params/Params params/
