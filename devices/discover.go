@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"aner-kernel/devices/cpu"
+	"aner-kernel/devices/cuda"
 	"aner-kernel/devices/mps"
 	"aner-kernel/internal/backend"
 )
@@ -18,8 +20,8 @@ type slot struct {
 
 // The hardware belongs to the process.
 var slots = [...]slot{
-	{device: CPU, open: sync.OnceValues(func() (backend.Backend, error) { return nil, backend.AbsentError("this build has no CPU back end") })},
-	{device: CUDA, open: func() (backend.Backend, error) { return nil, backend.AbsentError("this build has no CUDA back end") }},
+	{device: CPU, open: sync.OnceValues(func() (backend.Backend, error) { return cpu.New(), nil })},
+	{device: CUDA, open: sync.OnceValues(cuda.Open)},
 	{device: MPS, open: sync.OnceValues(mps.Open)},
 }
 
