@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,12 +95,27 @@ func FuzzNumber(f *testing.F) {
 	for _, seed := range []string{"0.1", "-0", "999999999999999", "0.000000000000001", "9007199254740993", "1.e5", ".5"} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		got, ok := ParseNumber(text)
-		want, err := strconv.ParseFloat(text, 64)
-		isPlain := err == nil && strings.Trim(text, "0123456789.eE+-") == ""
-		if ok != isPlain || ok && math.Float64bits(got) != math.Float64bits(want) {
-			t.Fatalf("%q gives %v, %v; strconv gives %v, %v", text, got, ok, want, err)
+	f.Fuzz(checkNumber)
+}
+
+func checkNumber(t *testing.T, text string) {
+	got, ok := ParseNumber(text)
+	want, err := strconv.ParseFloat(text, 64)
+	isPlain := err == nil && strings.Trim(text, "0123456789.eE+-") == ""
+	if ok != isPlain || ok && math.Float64bits(got) != math.Float64bits(want) {
+		t.Fatalf("%q gives %v, %v; strconv gives %v, %v", text, got, ok, want, err)
+	}
+}
+
+func TestNumbersRoundAsStrconvDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 50_000 {
+		checkNumber(t, fmt.Sprintf("%de-%d", random.Uint64()>>random.IntN(64), random.IntN(30)))
+		checkNumber(t, fmt.Sprintf("%.*f", random.IntN(26), random.NormFloat64()*math.Pow10(random.IntN(12)-8)))
+		// Halfway between two Float64 values, and just to each side.
+		whole := 1<<52 + random.Uint64N(1<<52)
+		for _, fraction := range []string{"5", "499", "501"} {
+			checkNumber(t, fmt.Sprintf("%d.%s", whole, fraction))
 		}
-	})
+	}
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode"
@@ -20,8 +21,14 @@ type number struct {
 	unit      rune // a currency or percent sign
 }
 
-// exactPowers are the powers of ten that divide a 15-digit integer with one correct rounding.
-var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+// powersOfFive are those that fit in a uint64.
+var powersOfFive = func() (powers [28]uint64) {
+	powers[0] = 1
+	for i := 1; i < len(powers); i++ {
+		powers[i] = 5 * powers[i-1]
+	}
+	return powers
+}()
 
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
@@ -52,15 +59,15 @@ func (n *number) parsePlain(cell []byte, decimal byte) bool {
 		end, mantissa = readDigits(cell, mark+1, mantissa)
 		n.marked, fraction = true, end-mark-1
 	}
-	if n.digits+fraction == 0 || end < len(cell) && !isExponent(cell[end:]) {
+	exponent, ok := readExponent(cell[end:])
+	if n.digits+fraction == 0 || !ok {
 		return false
 	}
 	n.whole = mark == len(cell)
 	n.padded = n.digits > 1 && cell[start] == '0'
 	n.ambiguous = fraction == 3 && end == len(cell) && n.digits >= 1 && n.digits <= 3 && cell[start] != '0'
-	if end == len(cell) && n.digits+fraction < len(exactPowers) {
-		n.value = float64(mantissa) / exactPowers[fraction]
-		if cell[0] == '-' {
+	if places := fraction - exponent; places >= 0 && places < len(powersOfFive) && fitsUint64(cell[start:end], n.marked) {
+		if n.value = movePoint(mantissa, places); cell[0] == '-' {
 			n.value = -n.value
 		}
 		return true
@@ -74,10 +81,53 @@ func (n *number) parsePlain(cell []byte, decimal byte) bool {
 	return err == nil
 }
 
-func isExponent(text []byte) bool {
+// readExponent reads all of text, which may be empty. A huge exponent comes out smaller, but still far out of range.
+func readExponent(text []byte) (int, bool) {
+	if len(text) == 0 {
+		return 0, true
+	}
 	start := skipSign(text, 1)
-	end, _ := readDigits(text, start, 0)
-	return (text[0] == 'e' || text[0] == 'E') && end > start && end == len(text)
+	end, size := readDigits(text, start, 0)
+	if text[0] != 'e' && text[0] != 'E' || end == start || end < len(text) {
+		return 0, false
+	}
+	if end-start > 9 {
+		size = 1e9
+	}
+	if text[1] == '-' {
+		return -int(size), true
+	}
+	return int(size), true
+}
+
+// fitsUint64 is true of at most 19 digits, leaving out the zeros at the start and the decimal mark.
+func fitsUint64(digits []byte, marked bool) bool {
+	count := len(digits)
+	if marked {
+		count--
+	}
+	for i := 0; count > 19 && digits[i] <= '0'; i++ { // both marks come before '0' in ASCII
+		if digits[i] == '0' {
+			count--
+		}
+	}
+	return count <= 19
+}
+
+// movePoint gives the Float64 nearest to mantissa / 10^places. Handing the text to strconv, which would scan it again,
+// doubles the time that a file takes. 10^p is 5^p · 2^p: the first is divided out exactly, to 62 bits and a last bit
+// that says whether anything remains, so that the conversion rounds once and rightly.
+func movePoint(mantissa uint64, places int) float64 {
+	if mantissa == 0 {
+		return 0
+	}
+	divisor := powersOfFive[places]
+	up, down := bits.LeadingZeros64(mantissa), bits.LeadingZeros64(divisor)
+	mantissa <<= up
+	quotient, remainder := bits.Div64(mantissa>>1, mantissa<<63, divisor<<down)
+	quotient = quotient>>1 | quotient&1 | min(remainder, 1)
+	const bias, fractionBits = 1023, 52
+	return float64(int64(quotient)) * math.Float64frombits(uint64(bias+down-up-62-places)<<fractionBits)
 }
 
 // parse also reads numbers as spreadsheets format them: 1,234.5  1 234  −3  (12.50)  $5  12%.
