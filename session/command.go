@@ -35,7 +35,7 @@ type script struct {
 func parseCommand(line string) (c command, ok bool) {
 	line, _, _ = strings.Cut(line, "//")
 	line = strings.TrimSpace(line)
-	if name := strings.Trim(line, "?"); name != line && isDottedName(strings.TrimLeft(name, "%")) {
+	if name := strings.Trim(line, "? "); name != line && (name == "" || isDottedName(strings.TrimLeft(name, "%"))) {
 		return command{name: "?", argument: name}, true
 	}
 	if !strings.HasPrefix(line, "%") {

@@ -59,8 +59,21 @@ func Summarise(c *builtin.Call, v builtin.Value) Summary {
 	case string:
 		s.Bytes = memory.Format(int64(len(object)))
 	}
-	if text, err := c.Preview(v, maxSummaryText); err == nil {
-		s.Value, _, _ = strings.Cut(text, "\n")
-	}
+	s.Value = briefText(c, v)
 	return s
+}
+
+// briefText gives the start of a value's text on one line, or the title of a view less the type's name.
+func briefText(c *builtin.Call, v builtin.Value) string {
+	if views[v.Type()] == nil {
+		text, _ := c.Preview(v, maxSummaryText)
+		return strings.ReplaceAll(text, "\n", "")
+	}
+	if view, err := View(c, v); err == nil && len(view) > 0 {
+		if title, ok := view[0].(render.Title); ok {
+			text := strings.TrimPrefix(title.Text+" "+title.Detail, v.Type().Name+" ")
+			return render.Shorten(strings.TrimSpace(text), maxSummaryText)
+		}
+	}
+	return ""
 }
