@@ -33,21 +33,11 @@ func onEveryBench(b *testing.B, name string, flops int, prepare func(r *rig) *ba
 
 // pooled moves the operands into the device's own memory.
 func (r *rig) pooled(op *backend.Op) *backend.Op {
-	moved := map[backend.Buffer]backend.Buffer{}
-	for _, operands := range [][]backend.Operand{op.In[:], op.Out[:]} {
-		for i, o := range operands {
-			if o.Offset == 0 {
-				continue
-			}
-			if moved[o.Buffer] == nil {
-				bytes := o.Buffer.Host()[o.Offset*r.dtype.Size():]
-				moved[o.Buffer], _ = r.device.Alloc(len(bytes))
-				copy(moved[o.Buffer].Host(), bytes)
-			}
-			operands[i].Buffer, operands[i].Offset = moved[o.Buffer], 0
-		}
-	}
-	return op
+	return r.moved(op, func(bytes []byte) (backend.Buffer, int) {
+		buffer, _ := r.device.Alloc(len(bytes))
+		copy(buffer.Host(), bytes[guardElements*r.dtype.Size():])
+		return buffer, 0
+	})
 }
 
 func (r *rig) measure(b *testing.B, op *backend.Op) (bestNanoseconds float64) {

@@ -29,7 +29,11 @@ func newDevice(provider *kernel.Provider) *device {
 	return &device{provider: provider, pool: pool.New(pool.Source[[]byte]{Allocate: allocate}, maxIdleBytes)}
 }
 
-func allocate(bytes int) ([]byte, error) { return workers.Aligned(bytes), nil }
+func allocate(bytes int) ([]byte, error) {
+	block := workers.Aligned(bytes)
+	preferHugePages(block)
+	return block, nil
+}
 
 func (d *device) Info() backend.Info {
 	return backend.Info{Name: fmt.Sprintf("%s, %d threads", runtime.GOARCH, workers.Threads(0)), Provider: d.provider.Name}

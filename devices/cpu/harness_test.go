@@ -136,6 +136,25 @@ func (r *rig) op(code backend.Code, out backend.Operand, in ...backend.Operand) 
 	return op
 }
 
+// moved gives each guarded operand a new buffer and offset. Operands that shared a buffer still do.
+func (r *rig) moved(op *backend.Op, move func(bytes []byte) (backend.Buffer, int)) *backend.Op {
+	places := map[backend.Buffer]backend.Operand{}
+	for _, operands := range [][]backend.Operand{op.In[:], op.Out[:]} {
+		for i, o := range operands {
+			if o.Offset != guardElements {
+				continue
+			}
+			place, seen := places[o.Buffer]
+			if !seen {
+				place.Buffer, place.Offset = move(o.Buffer.Host())
+				places[o.Buffer] = place
+			}
+			operands[i].Buffer, operands[i].Offset = place.Buffer, place.Offset
+		}
+	}
+	return op
+}
+
 // run expects an operation to succeed and to leave the guards around its outputs alone.
 func (r *rig) run(op *backend.Op) {
 	r.Helper()

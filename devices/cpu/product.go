@@ -13,13 +13,18 @@ import (
 // by one narrow panel of B after another. The kernel reads A through its strides, and packs B while first using it.
 
 var (
-	maxSlice     = 256 // the terms that are summed in order; it fixes the rounding, unlike the sizes below
-	bandBytes    = 256 << 10
-	blockBytes   = 2048 // in a row of a block
-	tileRows     = 6
-	tasksPerCore = 2
-	minPackRows  = 13
-	compactBytes = 512 // rows that are at most this far apart are read as fast as packed ones
+	maxSlice          = 256 // the terms that are summed in order; it fixes the rounding, unlike the sizes below
+	bandBytes         = 384 << 10
+	blockBytes        = 8192 // in a row of a block
+	minBand           = 24
+	taskWork          = 1 << 21
+	maxTasksPerThread = 8
+	tasksPerCore      = 2
+	minPackPanels     = 4
+	farBytes          = 2048
+	linePadding       = 16
+	minPackRows       = 13
+	compactBytes      = 512 // rows that are at most this far apart are read as fast as packed ones
 
 	// bytesPerWork turns multiply-adds, times the size of an element, into the crew's measure of work.
 	bytesPerWork = 32
@@ -50,7 +55,7 @@ func (e *engine[T]) multiply(ctx context.Context, op *backend.Op) bool {
 		finite = e.crew.run(ctx, (*portableProduct[T])(j), j.tasks, rows*cols*j.depth)
 	} else {
 		work := rows * max(cols, j.kernels.PanelWidth/4) * j.depth * sizeOf[T]() / bytesPerWork
-		j.plan(rows, cols, e.crew.threadsFor(work))
+		j.plan(rows, cols, e.crew.threadsFor(work), work)
 		finite = e.crew.run(ctx, j, j.tasks, work)
 	}
 	*j = productJob[T]{}
@@ -58,36 +63,44 @@ func (e *engine[T]) multiply(ctx context.Context, op *backend.Op) bool {
 }
 
 // plan takes blocks as large as the caches allow, and halves them until the threads can share them evenly.
-func (j *productJob[T]) plan(rows, cols, threads int) {
+func (j *productJob[T]) plan(rows, cols, threads, work int) {
 	size, panel := sizeOf[T](), j.kernels.PanelWidth
-	if threads == 1 && rows*j.slice*size <= bandBytes && cols*size <= blockBytes {
+	down, across := ceilDiv(rows*j.slice*size, bandBytes), ceilDiv(cols*size, blockBytes)
+	if threads == 1 && down*across == 1 {
 		j.grid = newGrid(rows, cols, rows, cols)
 		return
 	}
-	down, across := ceilDiv(rows*j.slice*size, bandBytes), ceilDiv(cols*size, blockBytes)
-	for threads > 1 && down*across < threads*tasksPerCore {
-		// Every band packs B again, whereas blocks that lie side by side only read A again.
+	tasks := threads * max(tasksPerCore, min(work/threads/taskWork, maxTasksPerThread))
+	for threads > 1 && down*across < tasks {
 		height, width := rows/down, cols/across
-		if width >= 2*panel && height < 8*tileRows*threads*tasksPerCore {
+		if width >= 2*panel && width >= height {
 			across *= 2
-		} else if height >= 2*tileRows {
+		} else if height >= minBand {
 			down *= 2
 		} else {
 			break
 		}
 	}
-	j.grid = newGrid(rows, cols, roundUp(ceilDiv(rows, down), tileRows), roundUp(ceilDiv(cols, across), panel))
+	j.grid = newGrid(rows, cols, roundUp(ceilDiv(rows, down), 2), roundUp(ceilDiv(cols, across), panel))
 }
 
 func (j *productJob[T]) Do(ctx context.Context, task int, scratch *workers.Scratch) bool {
 	row, col, rows, cols := j.block(task)
 	width := j.kernels.PanelWidth
-	packed := workers.Borrow[T](scratch, j.slice*width)
+	packsA := cols >= minPackPanels*width && (j.a.ColStride*sizeOf[T]() >= farBytes || j.a.RowStride*sizeOf[T]()%4096 == 0 && cols >= 16*width)
+	room := j.slice * width
+	if packsA {
+		room += (rows + 2*linePadding) * (j.slice + 2*linePadding)
+	}
+	packed := workers.Borrow[T](scratch, room)
 	for k := 0; k < j.depth; k += j.slice {
 		if k > 0 && ctx.Err() != nil {
 			return false
 		}
 		p := kernel.Panel[T]{A: j.a.At(row, k), Rows: rows, Depth: min(j.slice, j.depth-k), Accumulate: k > 0}
+		if packsA {
+			p.A = j.packA(p.A, rows, p.Depth, packed[j.slice*width:])
+		}
 		for c := col; c < col+cols; c += width {
 			p.Out, p.B, p.Cols = j.out.At(row, c), j.b.At(k, c), min(width, col+cols-c)
 			j.packB(&p, packed)
@@ -101,6 +114,16 @@ func (j *productJob[T]) Do(ctx context.Context, task int, scratch *workers.Scrat
 		}
 	}
 	return true
+}
+
+// packA copies a band whose lines lie so far apart that they would compete for a few of the cache's sets.
+func (j *productJob[T]) packA(a kernel.View[T], rows, cols int, packed []T) kernel.View[T] {
+	if a.ColStride != 1 {
+		return j.packA(a.Transposed(), cols, rows, packed).Transposed()
+	}
+	compact := kernel.Dense(packed, roundUp(cols, linePadding)|linePadding)
+	j.kernels.Map[backend.Copy](compact, a, kernel.View[T]{}, kernel.View[T]{}, rows, cols)
+	return compact
 }
 
 func (j *productJob[T]) packB(p *kernel.Panel[T], packed []T) {

@@ -3,6 +3,7 @@ package cpu
 import (
 	"context"
 	"math"
+	"slices"
 
 	"aner-kernel/devices/cpu/internal/kernel"
 	"aner-kernel/devices/cpu/internal/workers"
@@ -13,7 +14,7 @@ const (
 	sheetElements = 2048
 	sheetRowGroup = 16 // turned sheets hold whole vectors of rows
 	maxPerRow     = 8  // no operation takes more arrays of one value for each row
-	maxConstants  = 4
+	maxConstants  = narrowRow
 )
 
 // A rowJob computes one of the codes that work on each row by itself.
@@ -87,16 +88,34 @@ func (j *rowJob[T]) matrices(turned bool) int {
 }
 
 func (s *sheet[T]) argMax(out []T, x kernel.View[T]) bool {
-	for r, best := range s.reduce(kernel.Max, x) {
-		first := 0
-		for c := s.cols - 1; c >= 0; c-- {
-			if *x.At(r, c).First == best {
-				first = c
-			}
+	maxima := s.reduce(kernel.Max, x)
+	if !s.turned {
+		for r, best := range maxima {
+			out[r] = T(s.firstReaching(x.Row(r, s.cols), best))
 		}
-		out[r] = T(first)
+		return true
 	}
-	return true
+	// Marking each maximum with its distance from the row's end finds the first without a branch.
+	distances := s.take(s.cols)
+	for c := range distances {
+		distances[c] = T(s.cols - c)
+	}
+	s.apply(backend.Equal, x, x, perRow(maxima))
+	s.apply(backend.Mul, x, x, kernel.Dense(distances, 0))
+	return s.applyPerRow(backend.Sub, out, kernel.Repeat(&distances[0]), perRow(s.reduce(kernel.Max, x)))
+}
+
+// firstReaching finds a row's maximum, skipping a stretch at a time.
+func (s *sheet[T]) firstReaching(row []T, best T) int {
+	const stretch = 128
+	start := 0
+	for ; start+stretch < len(row); start += stretch {
+		s.kernels.EachRow[kernel.Max](&s.spare[0], kernel.Dense(row[start:], 0), 1, stretch)
+		if s.spare[0] == best {
+			break
+		}
+	}
+	return start + max(0, slices.Index(row[start:], best))
 }
 
 // exponentiate writes exp(x - max) into out, and returns each row's maximum and its sum of those exponentials.

@@ -70,6 +70,9 @@ type Step[T Float] struct {
 	Correction, Epsilon, Minimum T // a moment below Minimum in size becomes 0
 }
 
+// MaxDepth is the most terms in one element of a Panel.
+const MaxDepth = 256
+
 // A Panel is a product of at most the set's PanelWidth columns. Each element of A·B is summed from zero, in order,
 // with fused multiply-adds; then come Accumulate, Bias, the check for being finite, Relu and Gate.
 type Panel[T Float] struct {

@@ -72,7 +72,7 @@ func unary[T Float](code backend.Code, out, a []T) {
 	case backend.Sigmoid:
 		apply(out, a, func(a T) T { return T(sigmoid(float64(a))) })
 	case backend.Tanh:
-		apply(out, a, func(a T) T { return T(math.Tanh(float64(a))) })
+		apply(out, a, func(a T) T { return T(tanh(float64(a))) })
 	case backend.Exp:
 		apply(out, a, func(a T) T { return T(exp(float64(a))) })
 	case backend.Log:
@@ -134,24 +134,3 @@ func choose[T Float](condition bool, yes, no T) T {
 
 func abs[T Float](x T) T  { return T(math.Abs(float64(x))) }
 func sqrt[T Float](x T) T { return T(math.Sqrt(float64(x))) }
-
-func sigmoid(x float64) float64 {
-	small := math.Exp(-math.Abs(x))
-	return choose(x < 0, small, 1) / (1 + small)
-}
-
-// exp mends math.Exp on amd64, which overflows from 709.44 on although results are finite up to 709.78.
-func exp(x float64) float64 {
-	if x > 709 {
-		return math.Exp(x-1) * math.E
-	}
-	return math.Exp(x)
-}
-
-// log mends math.Log on amd64, which misreads the exponent of a subnormal number.
-func log(x float64) float64 {
-	if x < 0x1p-1022 {
-		return math.Log(x*0x1p52) - 52*math.Ln2
-	}
-	return math.Log(x)
-}

@@ -1,0 +1,157 @@
+package cpu
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"go.uber.org/goleak"
+
+	"aner-kernel/devices/cpu/internal/kernel"
+	"aner-kernel/internal/backend"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// everyKind returns large operations of each kind, products included.
+func everyKind(rows, cols int) []sample {
+	all := samples(rows, cols)
+	for variant, name := range []string{"A·B", "Aᵀ·B", "A·Bᵀ"} {
+		all = append(all, sample{name, func(r *rig) *backend.Op {
+			op := r.op(backend.MatMul, r.blank(rows, 70), r.factor(rows, cols, variant == 1), r.factor(cols, 70, variant == 2))
+			op.In[2], op.Then = r.uniform(1, 70, -1, 1), backend.Tanh
+			return op
+		}})
+	}
+	return all
+}
+
+// outcome runs an operation on copies of its operands, and returns the bytes of its outputs.
+func (r *rig) outcome(op backend.Op) (outputs []byte) {
+	r.run(r.moved(&op, func(bytes []byte) (backend.Buffer, int) {
+		return &hostBuffer{slices.Clone(bytes)}, guardElements
+	}))
+	for _, out := range op.Out {
+		if out.Present() {
+			outputs = append(outputs, out.Buffer.Host()...)
+		}
+	}
+	return outputs
+}
+
+func TestThreadsNeverChangeABit(t *testing.T) {
+	onEveryRig(t, func(r *rig) {
+		for _, s := range everyKind(290, 530) {
+			op := *s.prepare(r)
+			r.useThreads(1)
+			want := r.outcome(op)
+			for _, threads := range []int{2, 7} {
+				if r.useThreads(threads); !bytes.Equal(r.outcome(op), want) {
+					r.Errorf("%s differs on %d threads", s.name, threads)
+				}
+			}
+		}
+	})
+}
+
+func TestRunAllocatesNothing(t *testing.T) {
+	onEveryRig(t, func(r *rig) {
+		for _, s := range slices.Concat(everyKind(30, 5), everyKind(150, 500)) {
+			op := s.prepare(r)
+			if n := testing.AllocsPerRun(10, func() { _ = r.queue.Run(context.Background(), op) }); n != 0 {
+				r.Errorf("%s on %d×%d makes %v allocations", s.name, op.In[0].Rows, op.In[0].Cols, n)
+			}
+		}
+	})
+}
+
+func TestManyQueuesAtOnce(t *testing.T) {
+	first := newRig(t, kernel.Supported()[0], backend.Float32)
+	var group sync.WaitGroup
+	for _, s := range everyKind(200, 400) {
+		r, op := *first, *s.prepare(first)
+		want := first.outcome(op)
+		r.useThreads(3)
+		group.Go(func() {
+			for range 5 {
+				if !bytes.Equal(r.outcome(op), want) {
+					t.Errorf("%s differs beside other queues", s.name)
+				}
+			}
+		})
+	}
+	group.Wait()
+}
+
+// A fuse is a context that is cancelled once it has been looked at a number of times.
+type fuse struct {
+	context.Context
+	looks atomic.Int64
+}
+
+func (f *fuse) Err() error {
+	if f.looks.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestLongOperationsKeepLookingAtTheirContext(t *testing.T) {
+	r := newRig(t, kernel.Supported()[0], backend.Float32)
+	for _, shape := range [][2]int{{2, 70000}, {70000, 2}} {
+		for _, s := range everyKind(shape[0], shape[1]) {
+			ctx := &fuse{Context: context.Background()}
+			ctx.looks.Store(2)
+			if err := r.queue.Run(ctx, s.prepare(r)); !errors.Is(err, context.Canceled) {
+				t.Errorf("%s on %v gave %v after it was cancelled", s.name, shape, err)
+			}
+		}
+	}
+	out := r.blank(1, 1)
+	r.run(r.op(backend.Sum, out, r.matrix(1000, 1000, 1)))
+	r.expect("the next operation", out, func(int, int) (float64, float64) { return 1e6, 0 })
+}
+
+func TestBlocksAreAlignedAndReused(t *testing.T) {
+	device := New()
+	for _, size := range []int{1, 100, 5000, 5 << 20} {
+		first, _ := device.Alloc(size)
+		host := first.Host()
+		if len(host) < size || uintptr(unsafe.Pointer(&host[0]))%64 != 0 {
+			t.Errorf("%d bytes were asked for, and %d given at %p", size, len(host), host)
+		}
+		device.Free(first)
+		second, _ := device.Alloc(size)
+		if &second.Host()[0] != &host[0] {
+			t.Errorf("a block of %d bytes was not reused", size)
+		}
+		device.Free(second)
+	}
+	device.Trim()
+	if memory := device.Memory(); memory.Live != 0 || memory.Idle != 0 || memory.Allocations != 4 {
+		t.Errorf("memory is %+v", memory)
+	}
+}
+
+func TestTransfersAndOperationsAreTimed(t *testing.T) {
+	r := newRig(t, kernel.Supported()[0], backend.Float64)
+	var labels []string
+	r.queue.Time(func(label string, _ time.Duration) { labels = append(labels, label) })
+	buffer, _ := r.device.Alloc(24)
+	x, got := backend.Dense(buffer, 1, 1, 2), make([]float64, 2)
+	op := r.op(backend.Neg, x, x)
+	op.Label = "minus"
+	err := errors.Join(
+		r.queue.Upload(buffer, 8, backend.Bytes([]float64{1, 2})), r.queue.Run(context.Background(), op),
+		r.queue.Download(backend.Bytes(got), buffer, 8), r.queue.Sync(),
+	)
+	if err != nil || !slices.Equal(got, []float64{-1, -2}) || !slices.Equal(labels, []string{"upload", "minus", "download"}) {
+		t.Errorf("got %v, timed %v: %v", got, labels, err)
+	}
+}
