@@ -39,7 +39,7 @@ def main() -> int:
     parser.add_argument("--output", type=Path, help="save the executed notebook here")
     args = parser.parse_args()
     try:
-        notebook = nbformat.read(args.notebook, as_version=4)
+        notebook = nbformat.read(args.notebook, as_version=4)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         parser.error(f"cannot read {args.notebook} as a notebook: {error}")
 
@@ -55,7 +55,7 @@ def main() -> int:
         print(f"{args.notebook}: {reason}", file=sys.stderr)
         return 1
     if args.output:
-        nbformat.write(notebook, args.output)
+        nbformat.write(notebook, args.output)  # type: ignore[no-untyped-call]
     return 0
 
 

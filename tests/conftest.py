@@ -1,4 +1,4 @@
-"""Fixtures for tests that use the built programs. Nothing is built here, and the user's Jupyter folders are not used."""
+"""Fixtures for tests that use the built programs. They build nothing and leave the user's Jupyter folders alone."""
 
 import os
 import subprocess
@@ -7,10 +7,6 @@ import nbformat
 import pytest
 from harness import PATIENCE, Cell, launch, program
 from nbclient import NotebookClient
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: takes more than a few seconds")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -117,7 +117,7 @@ class Kernel:
 
     def begin(self, code: str) -> str:
         """Sends a cell, waits until it shows something, and returns the request's id."""
-        request = self.client.execute(code)
+        request: str = self.client.execute(code)
         while (message := self.next_output(request))["msg_type"] in ("status", "execute_input"):
             pass
         assert message["msg_type"] != "error", message["content"]["evalue"]
