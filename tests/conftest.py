@@ -8,6 +8,9 @@ import pytest
 from harness import PATIENCE, Cell, launch, program
 from nbclient import NotebookClient
 
+# These need Chromium, so they run only when named: pytest tests/browser
+collect_ignore = ["browser"]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def jupyter_home(tmp_path_factory):
