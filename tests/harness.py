@@ -86,10 +86,7 @@ class Kernel:
 
     def __init__(self, manager: KernelManager) -> None:
         self.manager = manager
-        self.connect()
-
-    def connect(self) -> None:
-        self.client = self.manager.client()
+        self.client = manager.client()
         self.client.start_channels(hb=False)
         assert self.client.get_iopub_msg(timeout=PATIENCE)["msg_type"] == "iopub_welcome"
 
