@@ -1,0 +1,163 @@
+package ml
+
+import (
+	"bytes"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"aner-kernel/devices"
+	"aner-kernel/devices/cpu"
+	"aner-kernel/internal/backend"
+	"aner-kernel/internal/backend/backendtest"
+	"aner-kernel/internal/report"
+	"aner-kernel/nn"
+)
+
+// A lab is a context on poisoned storage, with a pretend GPU under both GPU names.
+type lab struct {
+	*nn.Context
+	t      testing.TB
+	host   *backendtest.Poisoned
+	opened []devices.Device
+}
+
+func newLab(t testing.TB) *lab {
+	l := &lab{t: t, host: &backendtest.Poisoned{Backend: cpu.New()}}
+	gpu := &backendtest.Late{Backend: l.host}
+	l.Context = nn.NewContext(nn.Options{Open: func(device devices.Device) (backend.Backend, error) {
+		if l.opened = append(l.opened, device); device == devices.CPU {
+			return l.host, nil
+		}
+		return gpu, nil
+	}})
+	return l
+}
+
+// onEachTarget runs test in both precisions on the CPU and on the pretend GPU.
+func onEachTarget(t *testing.T, test func(t *testing.T, l *lab)) {
+	for _, device := range []devices.Device{devices.CPU, devices.CUDA} {
+		for _, precision := range []devices.Precision{devices.Float64, devices.Float32} {
+			t.Run(string(device)+" "+string(precision), func(t *testing.T) {
+				l := newLab(t)
+				check(t, l.Configure(devices.Profile{Device: device, Precision: precision, Policy: devices.Preserve}))
+				test(t, l)
+			})
+		}
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// must is for steps that are not under test. Its panic shows the line.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func failure[T any](_ T, err error) error { return err }
+
+func wantError(t testing.TB, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got the error %v, want one with %q", err, want)
+	}
+}
+
+func wantNear(t testing.TB, tolerance float64, got []float64, want ...float64) {
+	t.Helper()
+	if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) <= tolerance }) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// wantCodes takes the warnings, and returns their reasons.
+func (l *lab) wantCodes(want ...report.Code) (reasons string) {
+	l.t.Helper()
+	var codes []report.Code
+	for _, warning := range l.TakeWarnings() {
+		codes, reasons = append(codes, warning.Code), reasons+warning.Reason+"\n"
+	}
+	if !slices.Equal(codes, want) {
+		l.t.Errorf("the warnings are %v, want %v:\n%s", codes, want, reasons)
+	}
+	return reasons
+}
+
+// networkOf has dense layers of these widths, with relu between them.
+func networkOf(seed int64, widths ...int) *nn.Network {
+	var layers []nn.Layer
+	for i, width := range widths[1:] {
+		layers = append(layers, nn.Layer{Kind: nn.DenseLayer, Inputs: widths[i], Outputs: width}, nn.Layer{Kind: nn.ReluLayer})
+	}
+	return must(nn.Sequential(seed, layers[:len(layers)-1]...))
+}
+
+func (l *lab) irisPlan() *Plan {
+	return must(Classifier(l.Context, networkOf(1, 4, 8, 3), ClassifierOptions{}))
+}
+
+// irisSplit has 120 training rows.
+func irisSplit() *Split { return must(Iris().Split(SplitOptions{Test: 0.1, Validation: 0.1, Seed: 7})) }
+
+func (l *lab) fit(plan *Plan, options FitOptions) *Model {
+	l.t.Helper()
+	model, err := plan.Fit(l.Context, irisSplit().Train(), options)
+	check(l.t, err)
+	return model
+}
+
+func (l *lab) reloaded(model *Model) *Model {
+	l.t.Helper()
+	path := filepath.Join(l.t.TempDir(), "model.safetensors")
+	check(l.t, model.Save(l.Context, path))
+	loaded, err := Load(l.Context, path)
+	check(l.t, err)
+	return loaded
+}
+
+func bytesOf(t testing.TB, model *Model, version int) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	check(t, model.write(&file, version))
+	return file.Bytes()
+}
+
+// wantSame compares everything that a checkpoint of a version holds, bit for bit.
+func wantSame(t testing.TB, version int, got, want *Model) {
+	t.Helper()
+	if !bytes.Equal(bytesOf(t, got, version), bytesOf(t, want, version)) {
+		t.Errorf("the models differ:\n%+v\n%+v", got.describe(version), want.describe(version))
+	}
+}
+
+// passThrough is a model whose outputs are its features.
+func passThrough(data *Dataset, classes ...string) *Model {
+	width := len(classes)
+	m := &Model{
+		network: networkOf(0, width, width), loss: "cross_entropy", columns: data.plainEncoding(), classes: classes,
+		scaler: identityScaler(width), epochs: 1, steps: 1, history: &History{skipped: 1},
+		execution: devices.Execution{Device: devices.CPU, Precision: devices.Float64},
+	}
+	m.state.Parameters = make([]float64, m.network.Parameters())
+	for i := range width {
+		m.state.Parameters[i*width+i] = 1
+	}
+	return m
+}
+
+// matrixData makes a dataset of any labels, even of one class.
+func matrixData(features []float64, classes []string, labels ...int) *Dataset {
+	d := matrixRows(features, len(features)/len(labels))
+	d.classes, d.labels = classes, labels
+	return d
+}
