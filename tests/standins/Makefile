@@ -46,9 +46,12 @@ $(OBJECTS)/%.o: %.cc $(wildcard cuda/*.h) $(RUNTIME_HEADERS) | $(SDK)/fetched
 	@mkdir -p $(@D)
 	$(CXX) $(CXXFLAGS) $(CUDA_INCLUDE) -c $< -o $@
 
+# With the product's loops unrolled and its fma one instruction, the kernels run several times as fast.
+QUICK := -O3 $(shell grep -qsw fma /proc/cpuinfo && echo -mfma)
+
 $(OUT)/cuda-kernels.o: cuda/entries.cc cuda/entries.h $(RUNTIME_HEADERS) $(KERNEL_FILES)
 	@mkdir -p $(@D)
-	$(CXX) $(CXXFLAGS) $(KERNEL_FLAGS) -c $< -o $@
+	$(CXX) $(CXXFLAGS) $(KERNEL_FLAGS) $(QUICK) -c $< -o $@
 
 $(OUT)/libcuda.so.1: $(DRIVER_OBJECTS) $(OUT)/cuda-kernels.o runtime/switch.S
 	$(CXX) $(LDFLAGS) -Wl,-soname,$(@F) $^ -o $@

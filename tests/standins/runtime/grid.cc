@@ -42,9 +42,10 @@ uint64_t phase, first_phase_of_block;
 
 void yield() { standin_switch(&fibers[without_barriers ? 0 : thread], scheduler); }
 
-void stop(const char* why) {
+[[noreturn]] void stop(const char* why) {
     fault = why;
-    yield();  // never to be resumed
+    yield();
+    __builtin_unreachable();  // the launch ends without resuming this fiber
 }
 
 void fiber_main() {
@@ -80,9 +81,12 @@ void run_block() {
     }
 }
 
-inline void use_shared(size_t offset, size_t bytes, bool writing) {
-    for (size_t word = offset / 4; word < (offset + bytes) / 4; word++) {
-        Uses& use = uses[word];
+// Each hook gets its own copy of these, for its size and direction.
+#define INLINE inline __attribute__((always_inline))
+
+INLINE void use_shared(size_t offset, size_t bytes, bool writing) {
+    for (size_t word = 0; word < bytes / 4; word++) {
+        Uses& use = uses[offset / 4 + word];
         if (use.written == phase && use.writer != thread) stop("a race in shared memory: no barrier after a write");
         if (writing) {
             if (use.read == phase && use.reader != thread) stop("a race in shared memory: no barrier after a read");
@@ -98,15 +102,18 @@ inline void use_shared(size_t offset, size_t bytes, bool writing) {
 
 inline size_t distance(const void* from, const void* to) { return uintptr_t(to) - uintptr_t(from); }
 
-inline void access(const void* address, size_t bytes, bool writing) {
-    size_t offset = distance(__start_standin_shared, address);
-    if (offset < distance(__start_standin_shared, __stop_standin_shared)) return use_shared(offset, bytes, writing);
-    if (distance(stacks, address) < sizeof stacks) return;
+__attribute__((noinline)) void search_memory(const void* address, size_t bytes, bool writing) {
     for (const Range& range : running->memory) {
-        offset = distance(range.start, address);
+        size_t offset = distance(range.start, address);
         if (offset < range.bytes && bytes <= range.bytes - offset) return;
     }
     stop(writing ? "a write outside the launch's buffers" : "a read outside the launch's buffers");
+}
+
+INLINE void access(const void* address, size_t bytes, bool writing) {
+    size_t offset = distance(__start_standin_shared, address);
+    if (offset < distance(__start_standin_shared, __stop_standin_shared)) return use_shared(offset, bytes, writing);
+    if (distance(stacks, address) >= sizeof stacks) search_memory(address, bytes, writing);
 }
 
 }  // namespace

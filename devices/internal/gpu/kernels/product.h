@@ -89,6 +89,8 @@ FUNCTION Sums<TILE, T> multiplyPanels(Call<T> call, Panel<T> a, Panel<T> b) {
     enum { DEPTH = Tiling<TILE>::DEPTH };
     SHARED T* aSlab = call.scratch;
     SHARED T* bSlab = call.scratch + Tiling<TILE>::SCRATCH / 2;
+    // In a tile over the edge of the result, some threads have no sum to keep, and only help to fetch.
+    bool hasSums = placeInTile(call.seat / SIDE, 0) < a.extent && placeInTile(call.seat % SIDE, 0) < b.extent;
     Sums<TILE, T> sums = {};
     T aNext[STAGED], bNext[STAGED];
 #pragma unroll
@@ -108,7 +110,7 @@ FUNCTION Sums<TILE, T> multiplyPanels(Call<T> call, Panel<T> a, Panel<T> b) {
             aNext[i] = fetchElement<TILE>(a, slab + DEPTH, call.seat, i);
             bNext[i] = fetchElement<TILE>(b, slab + DEPTH, call.seat, i);
         }
-        sums = addSlab<TILE, T>(sums, aSlab, bSlab, call.seat);
+        if (hasSums) sums = addSlab<TILE, T>(sums, aSlab, bSlab, call.seat);
         BARRIER();  // the slabs are free
     }
     return sums;
