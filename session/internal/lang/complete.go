@@ -36,7 +36,8 @@ const placeholder = "_"
 func (m *Machine) Complete(code string, offset int) Completions {
 	offset = clampOffset(code, offset)
 	token := tokenAt(code, offset)
-	if code[token.Start:offset] != "" && code[token.Start] == '"' && (offset < token.End || token.Kind != syntax.StringToken) {
+	afterString := token.Kind == syntax.StringToken && offset == token.End
+	if strings.HasPrefix(code[token.Start:offset], `"`) && !afterString {
 		return m.completeString(code, token, offset)
 	}
 	word := wordAt(code, offset)

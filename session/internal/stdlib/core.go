@@ -117,6 +117,9 @@ func conversionRecords() []builtin.Record {
 func convertToString(c *builtin.Call) (builtin.Value, error) {
 	if len(c.Args) == 1 {
 		text, err := c.Text(c.Args[0])
+		if err == nil && c.Args[0].Type().Kind() == builtin.HostKind {
+			err = c.Reserve(len(text))
+		}
 		return builtin.String(text), err
 	}
 	x, decimals := c.Float(0), c.Int(1)
@@ -168,9 +171,9 @@ func briefly(c *builtin.Call, v builtin.Value) string {
 	return text
 }
 
-// indexArg gives argument i if it is an index below length. The container is named as in "a List".
-func indexArg(c *builtin.Call, i, length int, container string) (int, error) {
-	index := c.Int(i)
+// indexArg gives a method's first argument if it is an index below length. The container is named as in "a List".
+func indexArg(c *builtin.Call, length int, container string) (int, error) {
+	index := c.Int(1)
 	switch {
 	case index >= 0 && index < length:
 		return index, nil

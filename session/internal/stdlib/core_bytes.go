@@ -34,7 +34,7 @@ func bytesRecords() []builtin.Record {
 		Example:   "print(Bytes.from_values(List(72, 105)).get(1))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			b := builtin.Arg[byteString](c, 0)
-			i, err := indexArg(c, 1, len(b), "Bytes")
+			i, err := indexArg(c, len(b), "Bytes")
 			if err != nil {
 				return builtin.Value{}, err
 			}
@@ -56,7 +56,7 @@ func bytesFromValues(c *builtin.Call) (builtin.Value, error) {
 	b := make([]byte, len(items))
 	for i, item := range items {
 		if item.Type() != builtin.IntType || item.Int() < 0 || item.Int() > math.MaxUint8 {
-			return builtin.Value{}, fmt.Errorf("Bytes.from_values needs Int64s from 0 to 255, but item %d is the %s %s",
+			return builtin.Value{}, fmt.Errorf("a byte is an Int64 from 0 to 255, but item %d is the %s %s",
 				i, item.Type(), briefly(c, item))
 		}
 		b[i] = byte(item.Int())
@@ -68,7 +68,8 @@ func bytesDecode(c *builtin.Call) (builtin.Value, error) {
 	text := string(builtin.Arg[byteString](c, 0))
 	for i, r := range text {
 		if _, size := utf8.DecodeRuneInString(text[i:]); r == utf8.RuneError && size == 1 {
-			return builtin.Value{}, fmt.Errorf("the bytes are not valid UTF-8 from index %d, whose value is %d", i, text[i])
+			return builtin.Value{}, fmt.Errorf("the bytes are not valid UTF-8 from index %d, whose value is %d",
+				i, text[i])
 		}
 	}
 	return builtin.String(text), nil

@@ -27,7 +27,7 @@ func dateRecords() []builtin.Record {
 	return []builtin.Record{
 		{
 			Signature: "static Date.try_parse(text: String) -> Result<Date, String>",
-			Help:      "Reads a date written as YYYY-MM-DD. Any other text, or a day that does not exist, gives an error Result.",
+			Help:      "Reads a date written as YYYY-MM-DD. Other text, or a day that does not exist, gives an error.",
 			Example:   `print(Date.try_parse("2001-02-03"), Date.try_parse("2001-02-30").is_ok())`,
 			Run:       dateParse,
 		},
@@ -55,9 +55,9 @@ func dateRecords() []builtin.Record {
 func dateParse(c *builtin.Call) (builtin.Value, error) {
 	day, err := time.Parse(time.DateOnly, c.Str(0))
 	if err != nil {
-		return c.Err(builtin.String(briefly(c, c.Args[0]) + " is not a date of the form YYYY-MM-DD")), nil
+		return c.Err(builtin.String(briefly(c, c.Args[0]) + " is not a date of the form YYYY-MM-DD"))
 	}
-	return c.Ok(dateType.Wrap(calendarDay{day})), nil
+	return c.Ok(dateType.Wrap(calendarDay{day}))
 }
 
 func compareDates(a, b builtin.Value) int {

@@ -24,7 +24,7 @@ func listItemRecords() []builtin.Record {
 		Example:   "print(cast<Int64>(List(10, 20).get(1)) + 1)",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			items := c.List(0).Items()
-			i, err := indexArg(c, 1, len(items), "a List")
+			i, err := indexArg(c, len(items), "a List")
 			if err != nil {
 				return builtin.Value{}, err
 			}
@@ -58,7 +58,7 @@ func listWholeRecords() []builtin.Record {
 		Run:       func(c *builtin.Call) (builtin.Value, error) { return builtin.Int(c.List(0).Len()), nil },
 	}, {
 		Signature: "List.sort()",
-		Help:      "Sorts the List in place, ascending. It must hold only numbers, only Strings or only Dates; nan goes last.",
+		Help:      "Sorts a List of only numbers, only Strings or only Dates in place, ascending, with nan last.",
 		Example:   "let scores = List(3, 1.5, 2)\nscores.sort()\nprint(scores)",
 		Run:       listSort,
 	}, {
@@ -85,7 +85,7 @@ func listSet(c *builtin.Call) (builtin.Value, error) {
 	if err != nil {
 		return builtin.Unit, err
 	}
-	i, err := indexArg(c, 1, len(items), "a List")
+	i, err := indexArg(c, len(items), "a List")
 	if err == nil {
 		items[i] = c.Args[2].Retain()
 	}

@@ -16,15 +16,15 @@ func resultRecords() []builtin.Record {
 		Example:   "let parsed: Result<Int64, String> = Result.ok(42)\nprint(parsed.unwrap())",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			if len(c.Args) == 0 {
-				return c.Ok(builtin.Unit), nil
+				return c.Ok(builtin.Unit)
 			}
-			return c.Ok(c.Args[0]), nil
+			return c.Ok(c.Args[0])
 		},
 	}, {
 		Signature: "static Result.err(error: E) -> Result<T, E>",
 		Help:      "Makes a Result that holds an error. T comes from the type that is wanted, or else is Unit.",
 		Example:   failureExample + "print(parsed)",
-		Run:       func(c *builtin.Call) (builtin.Value, error) { return c.Err(c.Args[0]), nil },
+		Run:       func(c *builtin.Call) (builtin.Value, error) { return c.Err(c.Args[0]) },
 	}, {
 		Signature: "Result.is_ok() -> Bool",
 		Help:      "Reports whether the Result holds a value.",

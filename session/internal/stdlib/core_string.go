@@ -106,7 +106,7 @@ func stringMap(change func(string) string) func(*builtin.Call) (builtin.Value, e
 }
 
 func stringGet(c *builtin.Call) (builtin.Value, error) {
-	i, err := indexArg(c, 1, c.Args[0].CodePoints(), "a String")
+	i, err := indexArg(c, c.Args[0].CodePoints(), "a String")
 	if err != nil {
 		return builtin.Value{}, err
 	}

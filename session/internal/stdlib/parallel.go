@@ -11,7 +11,11 @@ import (
 	"aner-kernel/session/internal/lang/builtin"
 )
 
-const maxWorkers = 1024
+const (
+	maxWorkers = 1024
+	// queuedOutcomes lets workers go on while the goroutine that collects waits for a core.
+	queuedOutcomes = 256
+)
 
 var parallelExecutionType = &builtin.Type{Name: "ParallelExecution", Help: "Where parallel.repeat runs its tasks."}
 
@@ -62,29 +66,25 @@ func taskSeed(base int64, iteration int) int64 {
 	return int64(rng.SplitMix64(uint64(base)^rng.SplitMix64(uint64(iteration))) & math.MaxInt64)
 }
 
-// A repetition is one call of parallel.repeat. Workers take iterations in order and finish them in any, but their
-// outcomes are accepted strictly in order. So the values, the printed text and the first failure are those of one
-// worker.
+// A repetition is one call of parallel.repeat. Workers take iterations in order and finish them in any, but the
+// calling goroutine accepts their outcomes strictly in order. So the values, the printed text and the first failure
+// are those of one worker.
 type repetition struct {
 	call             *builtin.Call
 	task, parameters builtin.Value
 	maxBytes         int
-	cancel           context.CancelFunc
+	results          *simulation
 
-	started atomic.Int64 // iterations handed out
-	doomed  atomic.Bool  // some outcome will be refused, so no later iteration is worth starting
-
-	mu       sync.Mutex
-	waiting  map[int]taskOutcome
-	accepted int
-	results  *simulation
-	err      error
+	started  atomic.Int64 // iterations handed out
+	doomed   atomic.Bool  // some outcome will be refused, so no later iteration is worth starting
+	outcomes chan taskOutcome
 }
 
 type taskOutcome struct {
-	row    []float64
-	output *TaskOutput
-	err    error
+	iteration int
+	row       []float64
+	output    *TaskOutput
+	err       error
 }
 
 func parallelRepeat(c *builtin.Call) (builtin.Value, error) {
@@ -96,23 +96,35 @@ func parallelRepeat(c *builtin.Call) (builtin.Value, error) {
 	if err := nnContext(c).Sync(); err != nil {
 		return builtin.Value{}, err
 	}
-	ctx, cancel := context.WithCancel(c.Context)
-	defer cancel()
 	r := &repetition{
-		call: c, task: c.Args[1], parameters: c.Args[2], maxBytes: maxBytes, cancel: cancel,
-		waiting: map[int]taskOutcome{}, results: &simulation{rows: iterations, seed: c.Int64(4)},
+		call: c, task: c.Args[1], parameters: c.Args[2], maxBytes: maxBytes,
+		results:  &simulation{rows: iterations, seed: c.Int64(4)},
+		outcomes: make(chan taskOutcome, queuedOutcomes),
 	}
-	// Accepting an outcome changes the Env, so all are forked before any starts.
-	envs := make([]*Env, min(int(builtin.Arg[localWorkers](c, 3)), iterations))
-	for i := range envs {
-		envs[i] = envOf(c).Fork()
-	}
+	stop := r.start(min(int(builtin.Arg[localWorkers](c, 3)), iterations))
+	defer stop()
+	return simulationType.Wrap(r.results), r.collect()
+}
+
+// start starts the workers, and gives a function that stops them and waits until they have.
+func (r *repetition) start(count int) (stop func()) {
+	ctx, cancel := context.WithCancel(r.call.Context)
 	var workers sync.WaitGroup
-	for _, env := range envs {
+	for range count {
+		env := envOf(r.call).Fork()
 		workers.Go(func() { r.work(ctx, env) })
 	}
-	workers.Wait()
-	return simulationType.Wrap(r.results), r.err
+	return func() {
+		r.doomed.Store(true)
+		cancel()
+		go func() {
+			workers.Wait()
+			close(r.outcomes)
+		}()
+		for range r.outcomes {
+			continue // frees a worker that is waiting to send
+		}
+	}
 }
 
 func (r *repetition) work(ctx context.Context, env *Env) {
@@ -126,7 +138,7 @@ func (r *repetition) work(ctx context.Context, env *Env) {
 		if err != nil || !r.fits(len(row)) {
 			r.doomed.Store(true)
 		}
-		r.deliver(iteration, taskOutcome{row, env.Take(), err})
+		r.outcomes <- taskOutcome{iteration, row, env.Take(), err}
 	}
 }
 
@@ -154,23 +166,23 @@ func (r *repetition) runTask(ctx context.Context, thread builtin.Thread, env *En
 
 func (r *repetition) fits(columns int) bool { return columns <= r.maxBytes/8/r.results.rows }
 
-// deliver accepts an outcome and those that were waiting for it, or leaves it to wait.
-func (r *repetition) deliver(iteration int, outcome taskOutcome) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if iteration != r.accepted {
-		r.waiting[iteration] = outcome
-		return
-	}
-	for ready := true; ready; outcome, ready = r.waiting[r.accepted] {
-		delete(r.waiting, r.accepted)
-		if r.err = r.accept(outcome); r.err != nil {
-			r.doomed.Store(true)
-			r.cancel()
-			return
+// collect accepts every outcome, or those up to the first that is refused. The workers hand in all before that one.
+func (r *repetition) collect() error {
+	early := map[int]taskOutcome{}
+	for next := range r.results.rows {
+		outcome, arrived := early[next]
+		delete(early, next)
+		for !arrived {
+			outcome = <-r.outcomes
+			if arrived = outcome.iteration == next; !arrived {
+				early[outcome.iteration] = outcome
+			}
 		}
-		r.accepted++
+		if err := r.accept(outcome); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 func (r *repetition) accept(outcome taskOutcome) error {
@@ -178,14 +190,14 @@ func (r *repetition) accept(outcome taskOutcome) error {
 	envOf(r.call).Join(outcome.output)
 	switch {
 	case outcome.err != nil:
-		return fmt.Errorf("iteration %d of parallel.repeat: %w", r.accepted, outcome.err)
-	case r.accepted > 0 && columns != results.cols:
+		return fmt.Errorf("iteration %d of parallel.repeat: %w", outcome.iteration, outcome.err)
+	case outcome.iteration > 0 && columns != results.cols:
 		return fmt.Errorf("iteration %d of parallel.repeat returned a List of length %d, but iteration 0 one of "+
-			"length %d; all must have the same", r.accepted, columns, results.cols)
+			"length %d; all must have the same", outcome.iteration, columns, results.cols)
 	case !r.fits(columns):
 		return fmt.Errorf("parallel.repeat needs 8 × %d iterations × %d columns = %.0f bytes, but max_bytes is %d",
 			results.rows, columns, 8*float64(results.rows)*float64(columns), r.maxBytes)
-	case r.accepted == 0:
+	case outcome.iteration == 0:
 		if err := r.call.Reserve(8 * results.rows * columns); err != nil {
 			return err
 		}

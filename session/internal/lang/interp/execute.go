@@ -181,7 +181,8 @@ func (t *thread) prepareCall(f *frame, site *builtinSite) *builtin.Call {
 	call := t.calls[t.nesting]
 	call.Context, call.Env, call.Site = t.ctx, t.env, site.site
 	call.Overload, call.Returns = site.signature.Overload, site.returns
-	args := append(call.Args[:0], site.template...)
+	call.Args = append(call.Args[:0], site.template...)
+	args := call.Args
 	for _, from := range site.operands {
 		if from.scalar != nil {
 			args[from.position] = builtin.Scalar(from.scalar, uint64(t.words[f.words+int(from.register)]))
@@ -189,6 +190,5 @@ func (t *thread) prepareCall(f *frame, site *builtinSite) *builtin.Call {
 			args[from.position] = t.refs[f.refs+int(from.register)]
 		}
 	}
-	call.Args = args
 	return call
 }

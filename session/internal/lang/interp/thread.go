@@ -69,7 +69,7 @@ func (t *thread) Fork() builtin.Thread {
 }
 
 // Invoke implements builtin.Thread.
-func (t *thread) Invoke(ctx context.Context, env any, callee builtin.Value, args ...builtin.Value) (builtin.Value, error) {
+func (t *thread) Invoke(ctx context.Context, env any, fn builtin.Value, args ...builtin.Value) (builtin.Value, error) {
 	outerContext, outerEnv := t.ctx, t.env
 	t.ctx, t.env = ctx, env
 	defer func() {
@@ -82,7 +82,7 @@ func (t *thread) Invoke(ctx context.Context, env any, callee builtin.Value, args
 	if err := t.step(); err != nil {
 		return builtin.Value{}, err
 	}
-	return t.run(callee.Object().(*function), args)
+	return t.run(fn.Object().(*function), args)
 }
 
 // run calls a function above whatever is running, and leaves the stacks as it found them.

@@ -111,6 +111,8 @@ func (p *parser) primary() Expr {
 		var items []Expr
 		p.list("[", "]", "the brackets", func() { items = append(items, p.expression()) })
 		return &Brackets{Span: p.since(start), Items: items}
+	case p.at("{") && p.next.Kind == StringToken:
+		p.fail(source.SyntaxError, p.token.Span, "there is no {…} literal; make a Dictionary() and call its set method")
 	case p.token.FirstOnLine && startsStatement(p.token.Kind):
 		p.fail(source.SyntaxError, p.since(p.lastEnd), "expected an expression before the end of the line")
 	default:

@@ -24,10 +24,11 @@ type parser struct {
 	file        *File
 	errors      source.Errors
 
-	broken   bool
-	brackets int // open parentheses and brackets, inside which a line break means nothing
-	nesting  int
-	height   int // of the tallest expression since the innermost chain began
+	broken    bool
+	exhausted bool // recovery ran to the end, so the blocks that are still open are no further news
+	brackets  int  // open parentheses and brackets, inside which a line break means nothing
+	nesting   int
+	height    int // of the tallest expression since the innermost chain began
 }
 
 // Parse parses a file or a cell, and reports the first syntax error of each statement.
@@ -69,13 +70,13 @@ func (p *parser) since(start int) source.Span {
 }
 
 func (p *parser) fail(kind string, span source.Span, format string, args ...any) {
-	if !p.broken {
-		if len(p.errors.List) == 0 {
-			p.file.Unfinished = p.token.Kind == EndToken
-		}
-		p.errors.Add(kind, span, format, args...)
-		p.broken = true
+	if len(p.errors.List) == 0 {
+		p.file.Unfinished = p.token.Kind == EndToken
 	}
+	if !p.broken && !p.exhausted {
+		p.errors.Add(kind, span, format, args...)
+	}
+	p.broken = true
 }
 
 // unexpected fails at the token, or at the end of the line before it, which is where something is missing.
@@ -203,6 +204,7 @@ func (p *parser) recover(first Token) {
 		}
 		p.advance()
 	}
+	p.exhausted = p.at(EndToken)
 	p.file.Broken = append(p.file.Broken, p.since(first.Start))
 }
 

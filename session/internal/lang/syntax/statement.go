@@ -97,6 +97,8 @@ func (p *parser) typ() *Type {
 			t.Args = append(t.Args, p.typ())
 		}
 		p.closeAngle()
+	} else if p.at(".") && p.next.Kind == NameToken && p.continues() {
+		p.fail(source.SyntaxError, t.Name.Span, "a type is named without its module; write just %s", p.next.Text)
 	}
 	t.Span = p.since(start)
 	return t

@@ -19,6 +19,7 @@ type argument struct {
 
 // A binding is an attempt to match arguments to one signature.
 type binding struct {
+	checker   *checker
 	signature *builtin.Signature
 	args      []Argument
 	given     []bool // by parameter
@@ -37,10 +38,12 @@ type problem struct {
 	message string
 }
 
-func bindAll(signatures []*builtin.Signature, args []argument, span source.Span, want *builtin.Type) []*binding {
+func (c *checker) bindAll(
+	signatures []*builtin.Signature, args []argument, span source.Span, want *builtin.Type,
+) []*binding {
 	bindings := make([]*binding, len(signatures))
 	for i, signature := range signatures {
-		bindings[i] = bind(signature, args, span, want)
+		bindings[i] = c.bind(signature, args, span, want)
 	}
 	return bindings
 }
@@ -67,9 +70,10 @@ func inferFromResult(signature *builtin.Signature, want *builtin.Type) inference
 	return inferred
 }
 
-func bind(signature *builtin.Signature, args []argument, span source.Span, want *builtin.Type) *binding {
+func (c *checker) bind(signature *builtin.Signature, args []argument, span source.Span, want *builtin.Type) *binding {
 	b := &binding{
-		signature: signature, given: make([]bool, len(signature.Params)), inferred: inferFromResult(signature, want),
+		checker: c, signature: signature,
+		given: make([]bool, len(signature.Params)), inferred: inferFromResult(signature, want),
 	}
 	named := false
 	for position, arg := range args {
@@ -155,10 +159,12 @@ func (b *binding) give(i int, arg argument) {
 		b.inferred.learn(pattern, got)
 		accepted[j] = b.inferred.apply(pattern)
 	}
-	want := slices.MinFunc(accepted, func(x, y *builtin.Type) int { return conversionCost(got, x) - conversionCost(got, y) })
+	want := slices.MinFunc(accepted, func(x, y *builtin.Type) int {
+		return conversionCost(got, x) - conversionCost(got, y)
+	})
 	cost := conversionCost(got, want)
 	if cost == impossible {
-		b.problems = append(b.problems, problem{arg.span, mismatch(b.describe(i), got, accepted...)})
+		b.problems = append(b.problems, problem{arg.span, b.checker.mismatch(b.describe(i), got, accepted...)})
 		return
 	}
 	b.cost += cost

@@ -31,7 +31,7 @@ func (c *checker) call(e *syntax.Call, want *builtin.Type) Expr {
 	if signatures == nil {
 		return invalid
 	}
-	bindings := bindAll(signatures, args, span, want)
+	bindings := c.bindAll(signatures, args, span, want)
 	best := cheapest(bindings)
 	switch {
 	case best == nil:

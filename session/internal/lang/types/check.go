@@ -76,7 +76,8 @@ func (c *checker) program() *Program {
 
 // fail reports an error, unless a syntax error in the same statement may be its cause.
 func (c *checker) fail(kind string, span source.Span, format string, args ...any) Expr {
-	if !slices.ContainsFunc(c.file.Broken, func(b source.Span) bool { return b.Start <= span.Start && span.Start < b.End }) {
+	around := func(broken source.Span) bool { return broken.Start <= span.Start && span.Start < broken.End }
+	if !slices.ContainsFunc(c.file.Broken, around) {
 		c.errors.Add(kind, span, format, args...)
 	}
 	return invalid

@@ -117,17 +117,18 @@ func (c *checker) hostOperator(op string, span source.Span, operands ...Expr) Ex
 		}
 		args[i] = argument{value: operand, span: operand.Where()}
 	}
-	if best := cheapest(bindAll(c.library.Operator(op), args, span, nil)); best != nil {
+	if best := cheapest(c.bindAll(c.library.Operator(op), args, span, nil)); best != nil {
 		return best.builtinCall(span)
 	}
 	described := a(operands[0].Type())
 	if len(operands) == 2 {
 		described += " and " + a(operands[1].Type())
 	}
-	return c.fail(source.TypeError, span, "%s cannot be applied to %s%s", op, described, operatorAdvice(op, operands))
+	advice := c.operatorAdvice(op, operands)
+	return c.fail(source.TypeError, span, "%s cannot be applied to %s%s", op, described, advice)
 }
 
-func operatorAdvice(op string, operands []Expr) string {
+func (c *checker) operatorAdvice(op string, operands []Expr) string {
 	has := func(kind builtin.Kind) bool {
 		return slices.ContainsFunc(operands, func(x Expr) bool { return x.Type().Kind() == kind })
 	}
@@ -141,11 +142,13 @@ func operatorAdvice(op string, operands []Expr) string {
 				t = operand.Type()
 			}
 		}
-		return conversionAdvice(builtin.AnyType, t)
+		return c.conversionAdvice(builtin.AnyType, t)
 	case has(builtin.ResultKind):
 		return "; take a Result's value with .unwrap()"
 	case has(builtin.BoolKind) && (op[0] == '<' || op[0] == '>'):
 		return "; comparisons do not chain, so write a < b && b < c"
+	case has(builtin.FloatKind) || has(builtin.IntKind):
+		return c.accessorAdvice(operands[0].Type(), builtin.FloatType)
 	}
 	return ""
 }
@@ -160,7 +163,7 @@ func (c *checker) cast(e *syntax.Cast) Expr {
 		return x
 	case from != builtin.AnyType && conversionCost(from, to) == impossible:
 		c.fail(source.TypeError, e.Span, "cannot cast %s to %s, since cast only unwraps a dynamic value%s",
-			a(from), to, conversionAdvice(from, to))
+			a(from), to, c.conversionAdvice(from, to))
 	}
 	return &Convert{node: node{to, e.Span}, X: x}
 }
@@ -223,7 +226,7 @@ func (c *checker) element(item syntax.Expr, literalType string) Expr {
 	if conversionCost(x.Type(), builtin.FloatType) != impossible {
 		return convert(x, builtin.FloatType)
 	}
-	advice := conversionAdvice(x.Type(), builtin.FloatType)
+	advice := c.conversionAdvice(x.Type(), builtin.FloatType)
 	if advice == "" {
 		advice = "; List(…) holds values of any type"
 	}

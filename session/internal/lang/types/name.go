@@ -199,7 +199,7 @@ func (c *checker) adapter(signatures []*builtin.Signature, span source.Span, wan
 		function.Params = append(function.Params, param)
 		args[i] = argument{value: &Load{node: node{t, span}, Variable: param}, span: span}
 	}
-	best := cheapest(bindAll(signatures, args, span, returns))
+	best := cheapest(c.bindAll(signatures, args, span, returns))
 	if best == nil || conversionCost(best.returns, returns) == impossible {
 		return c.fail(source.TypeError, span, "%s cannot be used as %s; it is %s", name, a(want), signatures[0].Text)
 	}

@@ -141,7 +141,7 @@ func (c *checker) forStatement(stmt *syntax.For) Stmt {
 	}
 	list, t := c.expr(stmt.From, nil), builtin.AnyType
 	if conversionCost(list.Type(), builtin.ListType) == impossible {
-		advice := conversionAdvice(list.Type(), builtin.ListType)
+		advice := c.conversionAdvice(list.Type(), builtin.ListType)
 		if list.Type() == builtin.DictionaryType {
 			advice = "; loop over its keys()"
 		}
@@ -175,7 +175,7 @@ func (c *checker) returnStatement(stmt *syntax.Return) Stmt {
 		c.fail(source.TypeError, stmt.Value.Where(),
 			"%s returns no value, but this is %s; declare it with -> %s", c.within.Name, a(got), got)
 	default:
-		c.fail(source.TypeError, stmt.Value.Where(), "%s", mismatch("the result of "+c.within.Name, got, returns))
+		c.fail(source.TypeError, stmt.Value.Where(), "%s", c.mismatch("the result of "+c.within.Name, got, returns))
 	}
 	return checked
 }

@@ -62,7 +62,8 @@ func closestName(word string, names []string) string {
 	if best != "" || len(typed) < 3 {
 		return best
 	}
-	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(strings.ToLower(name), word) }); i >= 0 {
+	extends := func(name string) bool { return strings.HasPrefix(strings.ToLower(name), word) }
+	if i := slices.IndexFunc(names, extends); i >= 0 {
 		return names[i]
 	}
 	return ""

@@ -94,13 +94,13 @@ func (c *checker) expect(e syntax.Expr, want *builtin.Type, subject string) Expr
 
 func (c *checker) coerce(x Expr, span source.Span, want *builtin.Type, subject string) Expr {
 	if conversionCost(x.Type(), want) == impossible {
-		return c.fail(source.TypeError, span, "%s", mismatch(subject, x.Type(), want))
+		return c.fail(source.TypeError, span, "%s", c.mismatch(subject, x.Type(), want))
 	}
 	return convert(x, want)
 }
 
 // mismatch words a type error, with the usual fix.
-func mismatch(subject string, got *builtin.Type, accepted ...*builtin.Type) string {
+func (c *checker) mismatch(subject string, got *builtin.Type, accepted ...*builtin.Type) string {
 	names := make([]string, len(accepted))
 	for i, t := range accepted {
 		names[i] = a(t)
@@ -112,10 +112,10 @@ func mismatch(subject string, got *builtin.Type, accepted ...*builtin.Type) stri
 	if accepted[0] == builtin.AnyType {
 		names[0] = "a value"
 	}
-	return subject + " must be " + strings.Join(names, " or ") + ", but " + found + conversionAdvice(got, accepted[0])
+	return subject + " must be " + strings.Join(names, " or ") + ", but " + found + c.conversionAdvice(got, accepted[0])
 }
 
-func conversionAdvice(got, want *builtin.Type) string {
+func (c *checker) conversionAdvice(got, want *builtin.Type) string {
 	number := got == builtin.IntType || got == builtin.FloatType
 	switch {
 	case got == builtin.AnyType:
@@ -130,8 +130,25 @@ func conversionAdvice(got, want *builtin.Type) string {
 		return "; convert it with String(…)"
 	case number && want == builtin.BoolType:
 		return "; compare it, as in x != 0"
+	case got.Kind() == builtin.HostKind && want != builtin.IntType && want != builtin.StringType:
+		return c.accessorAdvice(got, want) // an Int64 or a String describes a host value, and is no form of it
 	}
 	return ""
+}
+
+// accessorAdvice names the methods without arguments that lead from one type to another, such as Tensor.item.
+func (c *checker) accessorAdvice(from, to *builtin.Type) string {
+	var calls []string
+	methods := c.library.Methods(from)
+	for _, name := range methods.Names() {
+		if method := methods.Lookup(name)[0]; len(method.Params) == 1 && method.Returns == to {
+			calls = append(calls, "."+name+"()")
+		}
+	}
+	if calls == nil {
+		return ""
+	}
+	return "; " + strings.Join(calls, " or ") + " gives " + a(to)
 }
 
 // a gives a type's name with its article.
