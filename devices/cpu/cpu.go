@@ -1,8 +1,8 @@
 package cpu
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -20,13 +20,18 @@ const maxIdleBytes = 512 << 20
 func New() backend.Backend { return newDevice(kernel.Supported()[0]) }
 
 type device struct {
+	name     string
 	provider *kernel.Provider
 	pool     *pool.Pool[[]byte]
 	team     workers.Team
 }
 
 func newDevice(provider *kernel.Provider) *device {
-	return &device{provider: provider, pool: pool.New(pool.Source[[]byte]{Allocate: allocate}, maxIdleBytes)}
+	return &device{
+		name:     cmp.Or(processorName(), runtime.GOARCH+" processor"),
+		provider: provider,
+		pool:     pool.New(pool.Source[[]byte]{Allocate: allocate}, maxIdleBytes),
+	}
 }
 
 func allocate(bytes int) ([]byte, error) {
@@ -35,9 +40,7 @@ func allocate(bytes int) ([]byte, error) {
 	return block, nil
 }
 
-func (d *device) Info() backend.Info {
-	return backend.Info{Name: fmt.Sprintf("%s, %d threads", runtime.GOARCH, workers.Threads(0)), Provider: d.provider.Name}
-}
+func (d *device) Info() backend.Info { return backend.Info{Name: d.name, Provider: d.provider.Name} }
 
 func (d *device) Alloc(bytes int) (backend.Buffer, error) {
 	handle, err := d.pool.Alloc(bytes)

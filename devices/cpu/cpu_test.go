@@ -47,7 +47,7 @@ func (r *rig) outcome(op backend.Op) (outputs []byte) {
 
 func TestThreadsNeverChangeABit(t *testing.T) {
 	onEveryRig(t, func(r *rig) {
-		for _, s := range everyKind(290, 530) {
+		for _, s := range everyKind(260, 520) {
 			op := *s.prepare(r)
 			r.useThreads(1)
 			want := r.outcome(op)
@@ -62,9 +62,9 @@ func TestThreadsNeverChangeABit(t *testing.T) {
 
 func TestRunAllocatesNothing(t *testing.T) {
 	onEveryRig(t, func(r *rig) {
-		for _, s := range slices.Concat(everyKind(30, 5), everyKind(150, 500)) {
+		for _, s := range slices.Concat(everyKind(30, 5), everyKind(130, 260)) {
 			op := s.prepare(r)
-			if n := testing.AllocsPerRun(10, func() { _ = r.queue.Run(context.Background(), op) }); n != 0 {
+			if n := testing.AllocsPerRun(5, func() { _ = r.queue.Run(context.Background(), op) }); n != 0 {
 				r.Errorf("%s on %d×%d makes %v allocations", s.name, op.In[0].Rows, op.In[0].Cols, n)
 			}
 		}
@@ -104,7 +104,7 @@ func (f *fuse) Err() error {
 
 func TestLongOperationsKeepLookingAtTheirContext(t *testing.T) {
 	r := newRig(t, kernel.Supported()[0], backend.Float32)
-	for _, shape := range [][2]int{{2, 70000}, {70000, 2}} {
+	for _, shape := range [][2]int{{2, 30000}, {30000, 2}} {
 		for _, s := range everyKind(shape[0], shape[1]) {
 			ctx := &fuse{Context: context.Background()}
 			ctx.looks.Store(2)

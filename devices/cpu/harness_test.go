@@ -74,18 +74,27 @@ func (r *rig) huge() float64 {
 
 func (r *rig) blank(rows, cols int) backend.Operand {
 	bytes := backend.Bytes(make([]float64, rows*cols+2*guardElements))[:(rows*cols+2*guardElements)*r.dtype.Size()]
-	for i := range bytes {
-		bytes[i] = guardByte
+	bytes[0] = guardByte
+	for n := 1; n < len(bytes); n *= 2 {
+		copy(bytes[n:], bytes[:n])
 	}
 	return backend.Dense(&hostBuffer{bytes}, guardElements, rows, cols)
 }
 
 func (r *rig) filled(rows, cols int, value func(i int) float64) backend.Operand {
 	o := r.blank(rows, cols)
-	for i := range rows * cols {
-		r.set(o, 0, i, value(i))
+	if r.dtype == backend.Float32 {
+		fill(elements[float32](&o), value)
+	} else {
+		fill(elements[float64](&o), value)
 	}
 	return o
+}
+
+func fill[T kernel.Float](values []T, value func(i int) float64) {
+	for i := range values {
+		values[i] = T(value(i))
+	}
 }
 
 func (r *rig) matrix(rows, cols int, values ...float64) backend.Operand {

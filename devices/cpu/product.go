@@ -12,22 +12,28 @@ import (
 // through the depth in slices. For each slice it multiplies a band of A's rows, which stays in the second-level cache,
 // by one narrow panel of B after another. The kernel reads A through its strides, and packs B while first using it.
 
-var (
-	maxSlice          = 256 // the terms that are summed in order; it fixes the rounding, unlike the sizes below
-	bandBytes         = 384 << 10
-	blockBytes        = 8192 // in a row of a block
-	minBand           = 24
-	taskWork          = 1 << 21
-	maxTasksPerThread = 8
-	tasksPerCore      = 2
-	minPackPanels     = 4
-	farBytes          = 2048
-	linePadding       = 16
-	minPackRows       = 13
-	compactBytes      = 512 // rows that are at most this far apart are read as fast as packed ones
+// Only kernel.MaxDepth, which sets the slices, affects a result. These sizes affect speed alone.
+const (
+	bandBytes  = 384 << 10 // in one slice of a band of A
+	blockBytes = 8192      // in one row of a block
+	minBand    = 24        // fewer rows than this are not shared out
 
 	// bytesPerWork turns multiply-adds, times the size of an element, into the crew's measure of work.
 	bytesPerWork = 32
+
+	// More tasks even out the threads' loads, but each packs its operands again.
+	minTasksPerThread, maxTasksPerThread = 2, 8
+	taskWork                             = 1 << 21
+)
+
+// Lines of a matrix that lie far apart compete for a few of the cache's sets, unless they are packed first.
+const (
+	nearBytes     = 512  // B's rows need no packing up to this stride
+	farBytes      = 2048 // nor do A's columns below this one
+	pageBytes     = 4096 // A's rows all meet in one set at a multiple of this
+	minPackRows   = 13   // packing B pays once three tiles read it
+	minPackPanels = 4    // packing A pays once this many panels read it, or four times as many if it lies by row
+	linePadding   = 16
 )
 
 type productJob[T kernel.Float] struct {
@@ -39,16 +45,9 @@ type productJob[T kernel.Float] struct {
 }
 
 func (e *engine[T]) multiply(ctx context.Context, op *backend.Op) bool {
-	j, rows, cols := &e.product, op.Out[0].Rows, op.Out[0].Cols
-	j.kernels, j.depth, j.slice, j.then = e.kernels, op.In[0].Cols, op.In[0].Cols, op.Then
-	j.out, j.a, j.b, j.bias = view[T](&op.Out[0]), view[T](&op.In[0]), view[T](&op.In[1]), view[T](&op.In[2])
-	j.bias.RowStride = 0
-	if op.Then.Arity() == 2 {
-		j.y = view[T](&op.In[3])
-	}
-	if j.depth > maxSlice {
-		j.slice = ceilDiv(j.depth, ceilDiv(j.depth, maxSlice))
-	}
+	j := &e.product
+	j.kernels = e.kernels
+	rows, cols := j.describe(op)
 	var finite bool
 	if j.kernels.Multiply == nil {
 		j.grid = newGrid(rows, cols, gonumSide, gonumSide)
@@ -62,23 +61,44 @@ func (e *engine[T]) multiply(ctx context.Context, op *backend.Op) bool {
 	return finite
 }
 
+// describe takes in the operands, and returns the shape to compute.
+func (j *productJob[T]) describe(op *backend.Op) (rows, cols int) {
+	j.out, j.a, j.b, j.bias = view[T](&op.Out[0]), view[T](&op.In[0]), view[T](&op.In[1]), view[T](&op.In[2])
+	j.bias.RowStride = 0
+	if j.then = op.Then; j.then.Arity() == 2 {
+		j.y = view[T](&op.In[3])
+	}
+	j.depth, j.slice = op.In[0].Cols, op.In[0].Cols
+	if j.depth > kernel.MaxDepth {
+		j.slice = ceilDiv(j.depth, ceilDiv(j.depth, kernel.MaxDepth))
+	}
+	rows, cols = op.Out[0].Rows, op.Out[0].Cols
+	if cols == 1 && j.a.RowStride == 1 && j.bias.First == nil {
+		// A column would use one lane of each vector. Its transpose has the same bits in the same places.
+		j.a, j.b = j.b.Transposed(), j.a.Transposed()
+		return 1, rows
+	}
+	return rows, cols
+}
+
 // plan takes blocks as large as the caches allow, and halves them until the threads can share them evenly.
 func (j *productJob[T]) plan(rows, cols, threads, work int) {
 	size, panel := sizeOf[T](), j.kernels.PanelWidth
-	down, across := ceilDiv(rows*j.slice*size, bandBytes), ceilDiv(cols*size, blockBytes)
+	down, across := ceilDiv(rows*max(j.slice, panel)*size, bandBytes), ceilDiv(cols*size, blockBytes)
 	if threads == 1 && down*across == 1 {
 		j.grid = newGrid(rows, cols, rows, cols)
 		return
 	}
-	tasks := threads * max(tasksPerCore, min(work/threads/taskWork, maxTasksPerThread))
+	tasks := threads * max(minTasksPerThread, min(work/threads/taskWork, maxTasksPerThread))
 	for threads > 1 && down*across < tasks {
 		height, width := rows/down, cols/across
-		if width >= 2*panel && width >= height {
-			across *= 2
-		} else if height >= minBand {
-			down *= 2
-		} else {
+		if height < minBand && width < 2*panel {
 			break
+		}
+		if width >= max(height, 2*panel) {
+			across *= 2
+		} else {
+			down *= 2
 		}
 	}
 	j.grid = newGrid(rows, cols, roundUp(ceilDiv(rows, down), 2), roundUp(ceilDiv(cols, across), panel))
@@ -87,28 +107,24 @@ func (j *productJob[T]) plan(rows, cols, threads, work int) {
 func (j *productJob[T]) Do(ctx context.Context, task int, scratch *workers.Scratch) bool {
 	row, col, rows, cols := j.block(task)
 	width := j.kernels.PanelWidth
-	packsA := cols >= minPackPanels*width && (j.a.ColStride*sizeOf[T]() >= farBytes || j.a.RowStride*sizeOf[T]()%4096 == 0 && cols >= 16*width)
-	room := j.slice * width
-	if packsA {
-		room += (rows + 2*linePadding) * (j.slice + 2*linePadding)
+	roomForB, roomForA := j.slice*width, 0
+	if j.worthPackingA(cols) {
+		roomForA = (rows + 2*linePadding) * (j.slice + 2*linePadding)
 	}
-	packed := workers.Borrow[T](scratch, room)
+	room := workers.Borrow[T](scratch, roomForB+roomForA)
 	for k := 0; k < j.depth; k += j.slice {
 		if k > 0 && ctx.Err() != nil {
 			return false
 		}
 		p := kernel.Panel[T]{A: j.a.At(row, k), Rows: rows, Depth: min(j.slice, j.depth-k), Accumulate: k > 0}
-		if packsA {
-			p.A = j.packA(p.A, rows, p.Depth, packed[j.slice*width:])
+		if roomForA > 0 {
+			p.A = j.packA(p.A, rows, p.Depth, room[roomForB:])
 		}
+		last := k+p.Depth == j.depth
 		for c := col; c < col+cols; c += width {
 			p.Out, p.B, p.Cols = j.out.At(row, c), j.b.At(k, c), min(width, col+cols-c)
-			j.packB(&p, packed)
-			if k+p.Depth < j.depth {
-				if !j.kernels.Multiply(p) {
-					return false
-				}
-			} else if !j.finish(&p, j.bias.At(0, c), j.y.At(row, c)) {
+			j.packB(&p, room)
+			if last && !j.finish(&p, j.bias.At(0, c), j.y.At(row, c)) || !last && !j.kernels.Multiply(p) {
 				return false
 			}
 		}
@@ -116,7 +132,15 @@ func (j *productJob[T]) Do(ctx context.Context, task int, scratch *workers.Scrat
 	return true
 }
 
-// packA copies a band whose lines lie so far apart that they would compete for a few of the cache's sets.
+func (j *productJob[T]) worthPackingA(cols int) bool {
+	enough := minPackPanels * j.kernels.PanelWidth
+	if j.a.ColStride != 1 {
+		return cols >= enough && j.a.ColStride*sizeOf[T]() >= farBytes
+	}
+	return cols >= 4*enough && j.a.RowStride*sizeOf[T]()%pageBytes == 0
+}
+
+// packA copies a band to a stride that is no power of two.
 func (j *productJob[T]) packA(a kernel.View[T], rows, cols int, packed []T) kernel.View[T] {
 	if a.ColStride != 1 {
 		return j.packA(a.Transposed(), cols, rows, packed).Transposed()
@@ -132,7 +156,7 @@ func (j *productJob[T]) packB(p *kernel.Panel[T], packed []T) {
 		turned := kernel.Dense(packed, j.kernels.PanelWidth)
 		j.kernels.Transpose(turned, p.B.Transposed(), p.Cols, p.Depth)
 		p.B = turned
-	case p.Rows >= minPackRows && p.B.RowStride*sizeOf[T]() > compactBytes:
+	case p.Rows >= minPackRows && p.B.RowStride*sizeOf[T]() > nearBytes:
 		p.Packed = &packed[0]
 	}
 }

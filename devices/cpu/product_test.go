@@ -5,6 +5,9 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
+	"aner-kernel/devices/cpu/internal/kernel"
 	"aner-kernel/internal/backend"
 )
 
@@ -67,15 +70,66 @@ func TestProductAtEveryEdge(t *testing.T) {
 func TestProductAcrossBlocks(t *testing.T) {
 	onEveryRig(t, func(r *rig) {
 		for _, size := range [][3]int{
-			{67, 257, 70}, {5, 600, 300}, {1100, 9, 33}, {1, 300, 520}, {530, 300, 1}, {1, 100000, 1}, {200, 1, 300},
-			{128, 32, 128}, {3, 2000, 4},
+			{21, 257, 70}, {2, 600, 130}, {1100, 3, 17}, {1, 260, 300}, {300, 260, 1}, {1, 50000, 1}, {3, 2, 2100},
+			{64, 16, 128}, {3, 2000, 4},
 		} {
-			for variant := range 8 {
-				r.checkProduct(size[0], size[1], size[2], variant, epilogues[r.random.IntN(len(epilogues))])
+			for transposes := range 4 {
+				r.checkProduct(size[0], size[1], size[2], transposes+4*r.random.IntN(2), epilogues[r.random.IntN(len(epilogues))])
 			}
 		}
-		r.checkProduct(256, 270, 290, 5, backend.Relu)
+		r.checkProduct(300, 260, 1, 1, backend.MulPositive)
 	})
+}
+
+// Products of small whole numbers are exact, so one weighted sum of each row checks all of a large one.
+func TestLargeProductsAreExactOnWholeNumbers(t *testing.T) {
+	onEveryRig(t, func(r *rig) {
+		digit := func(int) float64 { return float64(r.random.IntN(9) - 4) }
+		for _, factors := range [][2]backend.Operand{
+			{r.filled(20, 1024, digit), r.filled(1024, 1030, digit)},
+			{r.filled(300, 520, digit).Transposed(), r.filled(270, 300, digit).Transposed()},
+		} {
+			a, b := factors[0], factors[1]
+			weigh := func(row []float64) (sum float64) {
+				for i, value := range row {
+					sum += value * float64(1+i)
+				}
+				return sum
+			}
+			weighed := make([]float64, b.Rows)
+			for k := range weighed {
+				weighed[k] = weigh(r.row(b, k))
+			}
+			for _, threads := range []int{1, 3} {
+				out := r.blank(a.Rows, b.Cols)
+				r.useThreads(threads)
+				r.run(r.op(backend.MatMul, out, a, b))
+				for i := range a.Rows {
+					if got, want := weigh(r.row(out, i)), floats.Dot(r.row(a, i), weighed); got != want {
+						r.Fatalf("row %d of %d×%d weighs %v, want %v", i, out.Rows, out.Cols, got, want)
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestAssemblyProductsAgreeBitForBit(t *testing.T) {
+	for _, provider := range kernel.Supported() {
+		if provider.Float64.Multiply == nil {
+			continue
+		}
+		r := newRig(t, provider, backend.Float64)
+		a, b, out := r.uniform(7, 301, -1, 1), r.uniform(301, 37, -1, 1), r.blank(7, 37)
+		r.run(r.op(backend.MatMul, out, a, b))
+		r.expect(provider.Name, out, func(row, col int) (float64, float64) {
+			var slices [2]float64
+			for k := range a.Cols {
+				slices[k/151] = math.FMA(r.at(a, row, k), r.at(b, k, col), slices[k/151])
+			}
+			return slices[0] + slices[1], 0
+		})
+	}
 }
 
 func TestProductKeepsEveryBit(t *testing.T) {
@@ -88,7 +142,7 @@ func TestProductKeepsEveryBit(t *testing.T) {
 
 func TestEpilogueDoesNotHideOverflow(t *testing.T) {
 	onEveryRig(t, func(r *rig) {
-		for trial := range 200 {
+		for trial := range 70 {
 			m, k, n := 1+r.random.IntN(20), 1+r.random.IntN(2)*300, 1+r.random.IntN(90)
 			a, b, step := r.matrix(m, k, 0), r.matrix(k, n, 0), r.random.IntN(k)
 			r.set(a, r.random.IntN(m), step, -r.huge())

@@ -90,52 +90,61 @@ func (r reducer[T]) eachColumn(out []T, x kernel.View[T], rows int, spare []T) b
 type reduceJob[T kernel.Float] struct {
 	grid
 	reducer[T]
-	down bool
-	x    kernel.View[T]
-	out  []T
+	down     bool
+	x        kernel.View[T]
+	out      []T
+	partials []T // one for each piece, if the row has several
+	count    T   // what a mean divides by, or else 0
 }
 
 func (e *engine[T]) reduce(ctx context.Context, op *backend.Op) bool {
-	x, out := view[T](&op.In[0]), elements[T](&op.Out[0])
-	rows, cols := op.In[0].Rows, op.In[0].Cols
-	j := &e.reducing
-	j.reducer, j.x, j.out = reducer[T]{ctx, e.kernels, kernel.Sum}, x, out
-	if op.Code == backend.Max {
+	j, rows, cols := &e.reducing, op.In[0].Rows, op.In[0].Cols
+	j.reducer, j.x, j.out = reducer[T]{ctx, e.kernels, kernel.Sum}, view[T](&op.In[0]), elements[T](&op.Out[0])
+	switch op.Code {
+	case backend.Max:
 		j.kind = kernel.Max
+	case backend.Mean:
+		j.count = T(rows * cols / len(j.out))
 	}
 	switch {
-	case len(out) == 1:
+	case len(j.out) == 1:
 		if j.grid = rowGrid(1, rows*cols); j.tasks > 1 {
-			j.out = workers.Borrow[T](&e.partials, j.tasks)
+			j.partials = workers.Borrow[T](&e.partials, j.tasks)
 		}
 	case op.Out[0].Rows == 1:
 		j.grid, j.down = newGrid(rows, cols, rows, stripWidth), true
 	default:
 		j.grid = newGrid(rows, cols, max(1, taskElements/cols), cols)
 	}
-	done := e.crew.run(ctx, j, j.tasks, rows*cols/2)
-	if done && len(j.out) > len(out) {
-		done = j.eachRow(out, kernel.Dense(j.out, 0), len(j.out), workers.Borrow[T](&e.crew.scratch, leafCount))
+	finite := e.crew.run(ctx, j, j.tasks, rows*cols/2)
+	if finite && j.partials != nil {
+		spare := workers.Borrow[T](&e.crew.scratch, leafCount)
+		finite = j.eachRow(j.out, kernel.Dense(j.partials, 0), j.tasks, spare) && j.finish(j.out)
 	}
 	*j = reduceJob[T]{}
-	if op.Code == backend.Mean {
-		count := T(rows * cols / len(out))
-		for i := range out {
-			out[i] /= count
-		}
-	}
-	return done && kernel.Finite(out)
+	return finite
 }
 
 func (j *reduceJob[T]) Do(_ context.Context, task int, scratch *workers.Scratch) bool {
 	row, col, rows, cols := j.block(task)
 	x := j.x.At(row, col)
-	if j.down {
-		return j.eachColumn(j.out[col:col+cols], x, rows, workers.Borrow[T](scratch, 2*maxDepth*cols))
+	switch {
+	case j.down:
+		out := j.out[col : col+cols]
+		return j.eachColumn(out, x, rows, workers.Borrow[T](scratch, 2*maxDepth*cols)) && j.finish(out)
+	case j.partials != nil:
+		return j.eachRow(j.partials[task:task+1], x, cols, workers.Borrow[T](scratch, leafCount))
+	default:
+		out := j.out[row : row+rows]
+		return j.eachRow(out, x, cols, workers.Borrow[T](scratch, leafCount)) && j.finish(out)
 	}
-	first := row
-	if j.rows == 1 {
-		first = task
+}
+
+// finish turns sums into means if that is wanted, and reports whether the results are finite.
+func (j *reduceJob[T]) finish(out []T) bool {
+	code, results := backend.Copy, kernel.Dense(out, 0)
+	if j.count != 0 {
+		code = backend.Div
 	}
-	return j.eachRow(j.out[first:first+rows], x, cols, workers.Borrow[T](scratch, leafCount))
+	return j.kernels.Map[code](results, results, kernel.Repeat(&j.count), kernel.View[T]{}, 1, len(out))
 }
