@@ -66,6 +66,7 @@ func checkScansBack(t *testing.T, read *Table) {
 
 // FuzzRecords compares the tokenizer with encoding/csv on what that accepts.
 func FuzzRecords(f *testing.F) {
+	f.Add("first,second,third\n1.5,-2,#3\n,,\nlong enough,é,!\nthe last line")
 	f.Add("a,\"b\"\"\n,\",\n\n c ,\"\"")
 	f.Fuzz(func(t *testing.T, text string) {
 		reference := csv.NewReader(strings.NewReader(text))

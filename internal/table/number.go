@@ -43,8 +43,8 @@ func readDigits(cell []byte, i int, mantissa uint64) (int, uint64) {
 }
 
 func skipSign(cell []byte, i int) int {
-	if i < len(cell) && (cell[i] == '-' || cell[i] == '+') {
-		return i + 1
+	if i < len(cell) && (cell[i]-'+')&^2 == 0 { // '+' or '-', in one test that needs no branch: signs come at random
+		i++
 	}
 	return i
 }
@@ -59,17 +59,23 @@ func (n *number) parsePlain(cell []byte, decimal byte) bool {
 		end, mantissa = readDigits(cell, mark+1, mantissa)
 		n.marked, fraction = true, end-mark-1
 	}
-	exponent, ok := readExponent(cell[end:])
-	if n.digits+fraction == 0 || !ok {
+	exponent, ok := 0, n.digits+fraction > 0
+	if ok && end < len(cell) {
+		exponent, ok = readExponent(cell[end:])
+	}
+	if !ok {
 		return false
 	}
 	n.whole = mark == len(cell)
 	n.padded = n.digits > 1 && cell[start] == '0'
 	n.ambiguous = fraction == 3 && end == len(cell) && n.digits >= 1 && n.digits <= 3 && cell[start] != '0'
-	if places := fraction - exponent; places >= 0 && places < len(powersOfFive) && fitsUint64(cell[start:end], n.marked) {
-		if n.value = movePoint(mantissa, places); cell[0] == '-' {
-			n.value = -n.value
+	places := fraction - exponent
+	if places >= 0 && places < len(powersOfFive) && fitsUint64(cell[start:end], n.marked) {
+		var sign uint64
+		if cell[0] == '-' {
+			sign = 1 << 63
 		}
+		n.value = math.Float64frombits(sign | math.Float64bits(movePoint(mantissa, places)))
 		return true
 	}
 	if n.marked && decimal != '.' {
@@ -81,11 +87,8 @@ func (n *number) parsePlain(cell []byte, decimal byte) bool {
 	return err == nil
 }
 
-// readExponent reads all of text, which may be empty. A huge exponent comes out smaller, but still far out of range.
+// readExponent reads all of text. A huge exponent comes out smaller, but still far out of range.
 func readExponent(text []byte) (int, bool) {
-	if len(text) == 0 {
-		return 0, true
-	}
 	start := skipSign(text, 1)
 	end, size := readDigits(text, start, 0)
 	if text[0] != 'e' && text[0] != 'E' || end == start || end < len(text) {
@@ -118,10 +121,13 @@ func fitsUint64(digits []byte, marked bool) bool {
 // doubles the time that a file takes. 10^p is 5^p · 2^p: the first is divided out exactly, to 62 bits and a last bit
 // that says whether anything remains, so that the conversion rounds once and rightly.
 func movePoint(mantissa uint64, places int) float64 {
+	divisor := powersOfFive[places]
+	if mantissa < 1<<53 && places <= 18 { // both numbers are exact, so one division is too
+		return float64(int64(mantissa)) / float64(int64(divisor<<places))
+	}
 	if mantissa == 0 {
 		return 0
 	}
-	divisor := powersOfFive[places]
 	up, down := bits.LeadingZeros64(mantissa), bits.LeadingZeros64(divisor)
 	mantissa <<= up
 	quotient, remainder := bits.Div64(mantissa>>1, mantissa<<63, divisor<<down)

@@ -3,9 +3,11 @@ package table
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"unicode/utf8"
 )
 
@@ -54,6 +56,9 @@ func (r *records) next() error {
 		r.fields, r.unescaped, r.breaks = r.fields[:0], r.unescaped[:0], 0
 		if len(r.unread) == 0 && r.atEnd {
 			return io.EOF
+		}
+		if r.splitPlain() {
+			return nil
 		}
 		used, err := r.split(r.unread)
 		if err == nil {
@@ -111,6 +116,35 @@ func (r *records) fill() error {
 		return fmt.Errorf("cannot read %s: %w", r.path, err)
 	}
 	return nil
+}
+
+// splitPlain takes the next record if it is a line of visible ASCII with no quotes, as in most large files.
+// It looks at eight bytes at a time, and stops only at those that need a decision.
+func (r *records) splitPlain() bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	data, fields, start := r.unread, r.fields, 0
+	separators := ones * uint64(r.separator)
+	for at := 0; at+8 < len(data) && r.separator != ' '; at += 8 {
+		word := binary.LittleEndian.Uint64(data[at:])
+		low := word &^ highs
+		// Adding 0x7f to seven bits sets the eighth unless they are all 0; adding 0x5d does unless they are below '#'.
+		ordinary := ((low ^ separators) + 0x7f*ones) & (low + 0x5d*ones) &^ word
+		for stops := highs &^ ordinary; stops != 0; stops &= stops - 1 {
+			i := at + bits.TrailingZeros64(stops)/8
+			fields, start = append(fields, data[start:i]), i+1
+			switch {
+			case data[i] == r.separator:
+				continue
+			case data[i] == '\r' && data[i+1] == '\n':
+				start++
+			case data[i] != '\n':
+				return false
+			}
+			r.fields, r.unread, r.breaks = fields, data[start:], 1
+			return true
+		}
+	}
+	return false
 }
 
 // split reads the record that starts data, and says how many bytes it takes.
