@@ -1,0 +1,166 @@
+"""Real JupyterLab in headless Chromium. Screenshots are left in build/screenshots for a person to look at."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from harness import PATIENCE, ROOT
+from playwright.sync_api import expect, sync_playwright
+from server import serve
+
+SCREENSHOTS = ROOT / "build" / "screenshots"
+OFFLINE_LAB = (
+    "--LabApp.expose_app_in_browser=True",
+    "--LabApp.extension_manager=readonly",
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+)
+OFFLINE_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    # Otherwise a question about news covers a corner of the page.
+    settings = Path(os.environ["JUPYTERLAB_SETTINGS_DIR"], "@jupyterlab/apputils-extension")
+    settings.mkdir(parents=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    with serve("jupyterlab", tmp_path_factory.mktemp("lab"), *OFFLINE_LAB) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        # With none of those on the PATH, Playwright uses the Chromium that `playwright install` fetched.
+        path = next(filter(None, map(shutil.which, names)), None)
+        yield playwright.chromium.launch(executable_path=path, args=OFFLINE_CHROMIUM)
+
+
+class Lab:
+    """One notebook, open in JupyterLab with its kernel ready."""
+
+    def __init__(self, page):
+        self.page = page
+        self.cells = page.locator(".jp-Notebook .jp-CodeCell")
+        self.wait_until_idle()
+
+    def wait_until_idle(self):
+        self.page.wait_for_function("""() => {
+            const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel
+            return kernel?.status === "idle" && kernel.connectionStatus === "connected"
+        }""")
+
+    def command(self, name, **args):
+        self.page.evaluate("([name, args]) => { window.jupyterapp.commands.execute(name, args) }", [name, args])
+
+    def editor(self, index):
+        return self.cells.nth(index).locator(".cm-content")
+
+    def output(self, index):
+        return self.cells.nth(index).locator(".jp-OutputArea")
+
+    def run(self, index):
+        self.editor(index).click()
+        self.page.keyboard.press("Control+Enter")
+        return self.output(index)
+
+    def screenshots(self, name):
+        for theme in ("Dark", "Light"):
+            self.command("apputils:change-theme", theme=f"JupyterLab {theme}")
+            expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
+            expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+            self.page.locator(".jp-NotebookPanel").screenshot(path=SCREENSHOTS / f"{name}-{theme.lower()}.png")
+
+
+@pytest.fixture
+def open_lab(server, browser, request):
+    """open_lab(notebook, height) opens it in a window tall enough to show every cell."""
+    context = browser.new_context()
+    context.set_default_timeout(PATIENCE * 1000)
+
+    def open_notebook(notebook, height=1000):
+        name = request.node.name
+        nbformat.write(notebook, server.root / f"{name}.ipynb")
+        page = context.new_page()
+        page.set_viewport_size({"width": 1250, "height": height})
+        page.goto(server.url(f"lab/workspaces/{name}/tree/{name}.ipynb"))
+        return Lab(page)
+
+    yield open_notebook
+    context.close()
+
+
+def notebook_of(*sources):
+    metadata = {"kernelspec": {"name": "aner", "display_name": "Aner", "language": "aner"}}
+    return nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources], metadata=metadata)
+
+
+def test_run_complete_inspect_interrupt_and_restart(open_lab):
+    lab = open_lab(
+        notebook_of("import aner.nn\nlet x = 42", "", 'print("spinning")\nwhile true {}', "x", 'input("Who? ")')
+    )
+    keyboard = lab.page.keyboard
+    lab.run(0)
+    expect(lab.run(3)).to_contain_text("42")
+    expect(lab.editor(0).locator("span", has_text=re.compile("^let$"))).to_have_css("font-weight", "700")
+
+    lab.editor(1).click()
+    keyboard.type("nn.s")
+    keyboard.press("Tab")
+    expect(lab.page.locator(".jp-Completer-item", has_text="sigmoid")).to_be_visible()
+    lab.page.screenshot(path=SCREENSHOTS / "completion.png")
+    lab.page.locator(".jp-Completer-item", has_text="sigmoid").click()
+    expect(lab.editor(1)).to_have_text("nn.sigmoid")
+    keyboard.press("Shift+Tab")
+    expect(lab.page.locator(".jp-Tooltip")).to_contain_text("sigmoid(x: Tensor)")
+    lab.page.screenshot(path=SCREENSHOTS / "inspection.png")
+    keyboard.press("Escape")
+
+    expect(lab.run(2)).to_contain_text("spinning")
+    lab.command("notebook:interrupt-kernel")
+    expect(lab.output(2)).to_contain_text("Interrupted")
+    lab.run(4).locator(".jp-Stdin-input").fill("Ada")
+    keyboard.press("Enter")
+    expect(lab.output(4).locator(".jp-OutputArea-executeResult")).to_contain_text("Ada")
+
+    with lab.page.expect_response(re.compile("/restart")):
+        lab.command("notebook:restart-kernel")
+        lab.page.locator(".jp-Dialog .jp-mod-accept").click()
+    lab.wait_until_idle()
+    expect(lab.run(3)).to_contain_text("NameError")
+
+
+def test_run_all_shows_the_report_and_stops_at_an_error(open_lab):
+    lab = open_lab(
+        notebook_of(
+            "import aner.nn\nimport aner.chart\nlet w = nn.random(40, 30, seed: 1, scale: 1).place()\nw",
+            'chart.line(List(1, 4, 9), label: "squares").line(List(1, 8, 27), label: "cubes").axes(title: "Powers")',
+            'nn.configure(device: "auto", precision: "Float64", policy: "fast")\nnn.execution()',
+            "nn.devices()",
+            "fn project(x: Tensor) -> Tensor {\n    return nn.matmul(x, x)\n}\nproject(w)",
+            'print("must not run")',
+        ),
+        height=2000,
+    )
+    lab.command("notebook:run-all-cells")
+    expect(lab.output(4)).to_contain_text("matmul")
+    expect(lab.output(0).locator("table")).to_be_visible()
+    expect(lab.output(2).locator(".jp-RenderedHTMLCommon").last).to_contain_text("Float32")
+    expect(lab.cells.nth(5).locator(".jp-InputPrompt")).to_have_text("[ ]:")
+    expect(lab.output(5)).to_be_empty()
+    lab.screenshots("outputs")
+
+
+def test_the_tour(open_lab):
+    lab = open_lab(nbformat.read(ROOT / "notebooks" / "tour.ipynb", as_version=4), height=4600)
+    lab.command("notebook:clear-all-cell-outputs")
+    lab.command("notebook:run-all-cells")
+    expect(lab.cells.last.locator(".jp-OutputArea")).to_contain_text("policy")
+    expect(lab.page.locator(".jp-OutputArea", has_text="test accuracy")).to_be_visible()
+    lab.screenshots("tour")
