@@ -106,7 +106,7 @@ func (m *Model) write(w io.Writer, version int) error {
 	}
 	var tensors []safetensors.Tensor
 	for _, entry := range m.entries(version) {
-		tensors = append(tensors, safetensors.Tensor{Info: entry.Info, Data: safetensors.Encode(entry.DType, entry.values())})
+		tensors = append(tensors, entry.tensor())
 	}
 	metadata := safetensors.WithChecksum(tensors, map[string]string{descriptionKey: string(text)})
 	return safetensors.Write(w, tensors, metadata)
@@ -120,6 +120,10 @@ type entry struct {
 }
 
 func (e entry) values() []float64 { return e.part.of(*e.flat) }
+
+func (e entry) tensor() safetensors.Tensor {
+	return safetensors.Tensor{Info: e.Info, Data: safetensors.Encode(e.DType, e.values())}
+}
 
 // entries lists the tensors that a version holds. The reader calls it too, before it makes the model's slices.
 func (m *Model) entries(version int) []entry {

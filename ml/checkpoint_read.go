@@ -131,7 +131,8 @@ func (m *Model) readProvenance(d description, precision devices.Precision) (err 
 	}
 	if e := d.Effective; e != nil {
 		if e.Precision != precision {
-			return fmt.Errorf("the precision is given as %s, but the tensors are %s", table.Quote(string(e.Precision)), precision)
+			return fmt.Errorf("the precision is given as %s, but the tensors are %s",
+				table.Quote(string(e.Precision)), precision)
 		}
 		if m.source, err = devices.ParseDevice(string(e.Device)); err != nil {
 			return err

@@ -40,7 +40,8 @@ func TestEveryVersionOpensAndInventsNothing(t *testing.T) {
 	} {
 		l := newLab(t)
 		m := must(Load(l.Context, fixture(version)))
-		got := fmt.Sprintf("%s, %s, %s, %d", m.Options().Optimizer, m.SourceDevice(), m.Execution().Requested.Policy, m.History().Len())
+		got := fmt.Sprintf("%s, %s, %s, %d",
+			m.Options().Optimizer, m.SourceDevice(), m.Execution().Requested.Policy, m.History().Len())
 		if got != want || m.Epochs() != 6 || m.Steps() != 24 {
 			t.Errorf("version %d: %v has %q, want %q", version, m, got, want)
 		}
@@ -119,10 +120,11 @@ func TestEveryCutAndEveryFlippedBitOfACheckpointIsRefused(t *testing.T) {
 func withDescription(text string) []byte {
 	var tensors []safetensors.Tensor
 	for _, e := range must(readBytes(must(os.ReadFile(fixture(latestVersion))), nil)).entries(latestVersion) {
-		tensors = append(tensors, safetensors.Tensor{Info: e.Info, Data: safetensors.Encode(e.DType, e.values())})
+		tensors = append(tensors, e.tensor())
 	}
 	var file bytes.Buffer
-	if err := safetensors.Write(&file, tensors, safetensors.WithChecksum(tensors, map[string]string{descriptionKey: text})); err != nil {
+	metadata := safetensors.WithChecksum(tensors, map[string]string{descriptionKey: text})
+	if err := safetensors.Write(&file, tensors, metadata); err != nil {
 		panic(err)
 	}
 	return file.Bytes()
@@ -146,7 +148,8 @@ func TestADescriptionThatContradictsItselfIsRefused(t *testing.T) {
 		"tensors are Float64":    {`"Float64"`, `"Float32"`},
 		"do not match":           {`[{"first_epoch":1`, `[{"first_epoch":-1`},
 	} {
-		wantError(t, failure(readBytes(withDescription(strings.NewReplacer(change...).Replace(fixtureDescription())), nil)), want)
+		changed := strings.NewReplacer(change...).Replace(fixtureDescription())
+		wantError(t, failure(readBytes(withDescription(changed), nil)), want)
 	}
 	wantError(t, failure(readBytes(must(os.ReadFile(fixture(1))), memory.NewBudget(100, nil))), "--max-memory")
 }
@@ -177,7 +180,8 @@ func FuzzCheckpoint(f *testing.F) {
 		wantSame(t, m.version, again, m)
 		l := newLab(t)
 		plan := must(must(Classifier(l.Context, m.Network(), ClassifierOptions{})).WarmStart(m))
-		if next, err := plan.Fit(l.Context, Iris(), FitOptions{Epochs: 2, Rate: 0.01, Validation: Iris(), Patience: 1}); err == nil {
+		next, err := plan.Fit(l.Context, Iris(), FitOptions{Epochs: 2, Rate: 0.01, Validation: Iris(), Patience: 1})
+		if err == nil {
 			check(t, failure(readBytes(bytesOf(t, next, latestVersion), nil)))
 		}
 	})

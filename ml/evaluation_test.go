@@ -41,8 +41,8 @@ func TestConfusionAndScoresByClass(t *testing.T) {
 	wantNear(t, 0, l.confusionOf(e), 3, 1, 0, 1, 1, 0, 1, 0, 0)
 	first, last := must(e.Scores("a")), must(e.Scores("c"))
 	_, baseline := e.Baseline()
-	wantNear(t, 1e-12, []float64{must(e.Scores("")).F1, first.Precision, first.Recall, last.Precision, e.Accuracy(), baseline},
-		7.0/18, 0.6, 0.75, 0, 4.0/7, 4.0/7)
+	got := []float64{must(e.Scores("")).F1, first.Precision, first.Recall, last.Precision, e.Accuracy(), baseline}
+	wantNear(t, 1e-12, got, 7.0/18, 0.6, 0.75, 0, 4.0/7, 4.0/7)
 }
 
 func TestWilsonInterval(t *testing.T) {
@@ -116,6 +116,12 @@ func TestPredictionsMatchColumnsAndClassesByName(t *testing.T) {
 	must(predict("size,coat\n9,curly\n"))
 	l.wantCodes(report.UnseenCategory)
 
+	curly := datasetOf(t, "size,coat,y\n9,curly,dog\n", options)
+	must(plan.Fit(l.Context, data, FitOptions{Epochs: 1, Rate: 0.1, Validation: curly}))
+	if reason := l.wantCodes(report.UnseenCategory); !strings.Contains(reason, "validation") {
+		t.Errorf("the reason %q does not say which rows", reason)
+	}
+
 	onlyDogs := datasetOf(t, "coat,size,y\nshort,9,dog\nlong,8,dog\n", options)
 	wantNear(t, 0, l.confusionOf(must(model.Evaluate(l.Context, onlyDogs, Decision{}))), 0, 0, 0, 0, 0, 0, 0, 0, 2)
 
@@ -123,7 +129,8 @@ func TestPredictionsMatchColumnsAndClassesByName(t *testing.T) {
 	check(t, reversed.SaveCSV(l.Context, path, false))
 	wantError(t, reversed.SaveCSV(l.Context, path, false), "overwrite")
 	lines := strings.Split(string(must(os.ReadFile(path))), "\n")
-	if lines[0] != "id,prediction,probability_bird,probability_cat,probability_dog" || !strings.HasPrefix(lines[2], "007,cat,") {
+	if lines[0] != "id,prediction,probability_bird,probability_cat,probability_dog" ||
+		!strings.HasPrefix(lines[2], "007,cat,") {
 		t.Errorf("the file has %q", lines)
 	}
 }

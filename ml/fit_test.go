@@ -25,7 +25,8 @@ func TestTwentyEpochsLearnIrisWhateverTheSeeds(t *testing.T) {
 		network := must(nn.Sequential(1000+pair,
 			nn.Layer{Kind: nn.DenseLayer, Inputs: 4, Outputs: 16}, nn.Layer{Kind: nn.ReluLayer},
 			nn.Layer{Kind: nn.DenseLayer, Inputs: 16, Outputs: 3, Initialization: "xavier"}))
-		model := must(must(Classifier(c, network, ClassifierOptions{})).Fit(c, split.Train(), FitOptions{Epochs: 20, Rate: 0.02}))
+		plan := must(Classifier(c, network, ClassifierOptions{}))
+		model := must(plan.Fit(c, split.Train(), FitOptions{Epochs: 20, Rate: 0.02}))
 		total += must(model.Evaluate(c, split.Test(), Decision{})).Accuracy()
 	}
 	t.Log("mean accuracy", total/pairs)
@@ -52,7 +53,9 @@ func TestAPlanKeepsTheProfileThatItWasMadeUnder(t *testing.T) {
 }
 
 func TestAnAbsentDeviceFailsBeforeAnyWork(t *testing.T) {
-	c := nn.NewContext(nn.Options{Open: func(devices.Device) (backend.Backend, error) { return nil, errors.New("no driver") }})
+	c := nn.NewContext(nn.Options{Open: func(devices.Device) (backend.Backend, error) {
+		return nil, errors.New("no driver")
+	}})
 	plan := must(must(Classifier(c, networkOf(1, 4, 3), ClassifierOptions{})).On(devices.Profile{Device: devices.CUDA}))
 	wantError(t, failure(plan.Fit(c, Iris(), FitOptions{Epochs: 1, Rate: 0.1})), "no driver")
 }
@@ -220,7 +223,8 @@ func TestProgressComesAFewTimesASecondAndOnceAtTheEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // on a pretend clock
 		var epochs []int
 		var last Progress
-		(&scripted{losses: make([]float64, 100), pause: 10 * time.Millisecond}).fit(FitOptions{Progress: func(p Progress) {
+		trainer := &scripted{losses: make([]float64, 100), pause: 10 * time.Millisecond}
+		trainer.fit(FitOptions{Progress: func(p Progress) {
 			if p.History.Len() != p.Epoch || last.Done {
 				t.Errorf("epoch %d came with %d scores, after %+v", p.Epoch, p.History.Len(), last)
 			}

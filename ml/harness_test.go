@@ -97,7 +97,8 @@ func (l *lab) wantCodes(want ...report.Code) (reasons string) {
 func networkOf(seed int64, widths ...int) *nn.Network {
 	var layers []nn.Layer
 	for i, width := range widths[1:] {
-		layers = append(layers, nn.Layer{Kind: nn.DenseLayer, Inputs: widths[i], Outputs: width}, nn.Layer{Kind: nn.ReluLayer})
+		layers = append(layers,
+			nn.Layer{Kind: nn.DenseLayer, Inputs: widths[i], Outputs: width}, nn.Layer{Kind: nn.ReluLayer})
 	}
 	return must(nn.Sequential(seed, layers[:len(layers)-1]...))
 }

@@ -34,12 +34,13 @@ func (p *Plan) ComparePrecision(c *nn.Context, train, test *Dataset, options Fit
 	if test.Rows() == 0 {
 		return nil, errNoRows
 	}
-	execution, err := c.Resolve(devices.Profile{Device: p.profile.Device, Precision: devices.Float32, Policy: devices.Preserve})
+	narrow, wide := *p, *p
+	narrow.profile.Precision, narrow.profile.Policy = devices.Float32, devices.Preserve
+	execution, err := c.Resolve(narrow.profile)
 	if err != nil {
 		return nil, err
 	}
-	narrow, wide := *p, *p
-	narrow.profile = devices.Profile{Device: execution.Device, Precision: devices.Float32, Policy: devices.Preserve}
+	narrow.profile.Device = execution.Device
 	wide.profile = devices.Profile{Device: execution.Device, Precision: devices.Float64, Policy: devices.Preserve}
 	if execution.Device == devices.MPS {
 		wide.profile.Device = devices.CPU

@@ -30,7 +30,8 @@ func StepSchedule(every int, factor float64) (Schedule, error) {
 	case every < 1:
 		return Schedule{}, fmt.Errorf("step_schedule needs every to be at least 1, not %d", every)
 	case !isPositive(factor):
-		return Schedule{}, fmt.Errorf("step_schedule needs a factor that is finite and positive, not %s", numberText(factor))
+		return Schedule{}, fmt.Errorf("step_schedule needs a factor that is finite and positive, not %s",
+			numberText(factor))
 	}
 	return Schedule{scheduleForm{Kind: stepKind, Every: every, Factor: factor}}, nil
 }

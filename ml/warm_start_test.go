@@ -12,7 +12,7 @@ func TestSevenEpochsASaveAndThirteenMoreEqualTwenty(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, l *lab) {
 		for _, options := range []FitOptions{
 			{Rate: 0.02, BatchSize: 32},
-			{Rate: 0.02, BatchSize: 32, Schedule: must(CosineSchedule(15)), WeightDecay: 0.1, Validation: irisSplit().Test()},
+			{Rate: 0.02, BatchSize: 32, Schedule: must(CosineSchedule(15)), WeightDecay: 0.1, Validation: Iris()},
 			{Rate: 0.02, Schedule: must(StepSchedule(3, 0.7))},
 		} {
 			fit := func(plan *Plan, epochs int) *Model {
@@ -21,7 +21,8 @@ func TestSevenEpochsASaveAndThirteenMoreEqualTwenty(t *testing.T) {
 			}
 			resumed := fit(must(l.irisPlan().WarmStart(l.reloaded(fit(l.irisPlan(), 7)))), 13)
 			wantSame(t, latestVersion, resumed, fit(l.irisPlan(), 20))
-			if want := map[int]int{32: 80, 0: 20}[options.BatchSize]; resumed.Steps() != want || resumed.state.Steps != want {
+			want := map[int]int{32: 80, 0: 20}[options.BatchSize]
+			if resumed.Steps() != want || resumed.state.Steps != want {
 				t.Errorf("%d updates, of which Adam saw %d; want %d", resumed.Steps(), resumed.state.Steps, want)
 			}
 			l.wantCodes()
@@ -64,7 +65,8 @@ func TestAWarmStartReportsEachDifference(t *testing.T) {
 	expect(must(plan.On(devices.Profile{Precision: devices.Float32})), train, same, "the precision", report.Converted)
 
 	model = expect(planWith(1, ClassifierOptions{Optimizer: "sgd"}), train, same, "the optimizer", report.Restarted)
-	if back := expect(plan, train, same, "trained with sgd", report.Restarted); back.state.Steps != 8 || back.Steps() != 24 {
+	back := expect(plan, train, same, "trained with sgd", report.Restarted)
+	if back.state.Steps != 8 || back.Steps() != 24 {
 		t.Errorf("Adam saw %d of %d updates, want 8 of 24", back.state.Steps, back.Steps())
 	}
 }

@@ -87,7 +87,8 @@ func (r *rig) plainNetwork(network *nn.Network, setup training.Setup, flat []flo
 	for _, layer := range p.layers {
 		if weights := layer.Inputs * layer.Outputs; weights > 0 {
 			p.parameters = append(p.parameters,
-				r.parameter(layer.Outputs, flat[:weights]...), r.parameter(layer.Outputs, flat[weights:layer.Parameters()]...))
+				r.parameter(layer.Outputs, flat[:weights]...),
+				r.parameter(layer.Outputs, flat[weights:layer.Parameters()]...))
 			flat = flat[layer.Parameters():]
 		}
 	}
@@ -158,7 +159,7 @@ func TestTheFusedStepAgreesWithTheGeneralOperations(t *testing.T) {
 		{dense(5, 6), tanh, dense(6, 1), dense(1, 4), sigmoid, dense(4, 3), sigmoid},
 		{dense(5, 8), sigmoid, tanh, relu, dense(8, 3), tanh, sigmoid},
 	}
-	inEachPrecision(t, func(t *testing.T, r *rig, precision devices.Precision) {
+	inEachPrecision(t, func(_ *testing.T, r *rig, precision devices.Precision) {
 		dtype := map[devices.Precision]backend.DType{devices.Float64: backend.Float64, devices.Float32: backend.Float32}
 		values, examples := madeUpExamples(13)
 		for _, layers := range architectures {

@@ -30,9 +30,10 @@ func Network(network *nn.Network) View {
 			denseLayers++
 		}
 	}
-	table := Table{Columns: append(figureColumns("layer", "inputs", "outputs", "parameters"), Column{Name: "initialization"})}
-	table.Rows = cornerRows(len(rows), mostLayers, func(i int) []string { return rows[i] })
-	return View{title, table}
+	return View{title, Table{
+		Columns: append(figureColumns("layer", "inputs", "outputs", "parameters"), Column{Name: "initialization"}),
+		Rows:    cornerRows(len(rows), mostLayers, func(i int) []string { return rows[i] }),
+	}}
 }
 
 // figureColumns are a column of names followed by columns of numbers.

@@ -71,7 +71,8 @@ func classifierRecords() []builtin.Record {
 	}, {
 		Signature: "Plan.warm_start(model: Model) -> Plan",
 		Help: "The plan that goes on from a model, with its scaler, moments, step count and history. With the same " +
-			"rows, settings, precision and back end the result equals one longer fit bit for bit; a difference is reported.",
+			"rows, settings, precision and back end the result equals one longer fit bit for bit; a difference " +
+			"is reported.",
 		Example: modelExample + "print(plan.warm_start(model).fit(split.train(), epochs: 10, rate: 0.1).epochs())",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			return wrapped(planType)(planAt(c).WarmStart(builtin.Arg[*ml.Model](c, 1)))

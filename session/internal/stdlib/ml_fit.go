@@ -18,8 +18,9 @@ func fitRecords() []builtin.Record {
 	return []builtin.Record{{
 		Signature: "Plan.fit(data: Dataset, " + fitParams + ", checkpoint?: String) -> Model",
 		Help: "Trains the plan. Without batch_size an epoch is one step on all the rows. patience stops when the " +
-			"validation loss has not fallen for so many epochs, and gives the best epoch. weight_decay is decoupled, as in " +
-			"AdamW. checkpoint is a path to save to as it goes. After an interrupt, ml.interrupted() has the last whole epoch.",
+			"validation loss has not fallen for so many epochs, and gives the best epoch. weight_decay is " +
+			"decoupled, as in AdamW. checkpoint is a path to save to as it goes. After an interrupt, " +
+			"ml.interrupted() has the last whole epoch.",
 		Example: planExample + "print(plan.fit(split.train(), epochs: 50, rate: 0.05, batch_size: 32))",
 		Run:     runFit,
 	}}
@@ -98,7 +99,8 @@ func keepInterrupted(c *builtin.Call, err error) error {
 		return nil
 	case stopped.Model != nil:
 		envOf(c).interrupted = modelType.Wrap(stopped.Model)
-		return fmt.Errorf("%w\nml.interrupted() gives the model of epoch %d, the last whole one", err, stopped.Model.Epochs())
+		return fmt.Errorf("%w\nml.interrupted() gives the model of epoch %d, the last whole one",
+			err, stopped.Model.Epochs())
 	case errors.Is(err, context.Canceled):
 		return fmt.Errorf("%w\nno epoch was finished, so there is no model to keep", err)
 	}
@@ -113,8 +115,8 @@ func comparisonRecords() []builtin.Record {
 	return []builtin.Record{
 		{
 			Signature: "Plan.compare_precision(train: Dataset, test: Dataset, " + fitParams + ") -> PrecisionComparison",
-			Help: "Fits the plan from one start in Float32, on its requested device, and in Float64, there or on the CPU. " +
-				"It shows what the precision changes beside what another seed changes.",
+			Help: "Fits the plan from one start in Float32, on its requested device, and in Float64, there or " +
+				"on the CPU. It shows what the precision changes beside what another seed changes.",
 			Example: comparing + "print(comparison)",
 			Run: func(c *builtin.Call) (builtin.Value, error) {
 				options, err := fitOptions(c, 3)
