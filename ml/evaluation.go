@@ -30,7 +30,7 @@ type ClassScores struct {
 
 // Evaluate scores the model on data. Columns and classes are matched to the model's by name.
 func (m *Model) Evaluate(c *nn.Context, data *Dataset, decision Decision) (*Evaluation, error) {
-	examples, err := m.examples(c, data)
+	examples, err := m.examples(c, data, "")
 	if err != nil {
 		return nil, err
 	}

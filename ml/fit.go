@@ -167,7 +167,7 @@ func (p *Plan) prepare(
 	model.execution, model.source, model.version, model.loaded = execution, execution.Device, latestVersion, false
 	setup.Start = model.state
 
-	values, err := model.encode(c, data)
+	values, err := model.encode(c, data, "")
 	if err != nil {
 		return nil, setup, err
 	}
@@ -181,7 +181,7 @@ func (p *Plan) prepare(
 		return nil, setup, err
 	}
 	if o.Validation != nil {
-		if setup.Validation, err = model.examples(c, o.Validation); err != nil {
+		if setup.Validation, err = model.examples(c, o.Validation, "these are validation rows"); err != nil {
 			return nil, setup, fmt.Errorf("in the validation data: %w", err)
 		}
 	}

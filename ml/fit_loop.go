@@ -16,9 +16,9 @@ const (
 	progressInterval = 250 * time.Millisecond
 	progressPatience = 100 * time.Millisecond // for an epoch to end, once progress is due
 
-	// Checkpoints are at least saveInterval apart, and take at most one part in saveCost of the time.
 	saveInterval = 2 * time.Second
-	saveCost     = 20
+	// Saving a large model or drawing a long history is slow. Each is spaced out to about one part in so many of the time.
+	overheadShare = 20
 	// lastSaveWait bounds the wait for another writer's lock once the fit is cancelled.
 	lastSaveWait = 2 * time.Second
 )
@@ -137,7 +137,7 @@ func (f *fitLoop) saveIfDue() error {
 	if err == nil {
 		err = model.save(f.context.Host().Context, f.options.Checkpoint, latestVersion)
 	}
-	f.nextSave = time.Now().Add(max(saveInterval, saveCost*time.Since(began)))
+	f.nextSave = time.Now().Add(max(saveInterval, overheadShare*time.Since(began)))
 	return err
 }
 
@@ -171,11 +171,12 @@ func (f *fitLoop) show(partOfEpoch float64, p Progress) {
 	if f.options.Progress == nil {
 		return
 	}
+	began := time.Now()
 	p.Epoch, p.LastEpoch = f.epoch, f.start.epochs+f.options.Epochs
 	p.Fraction = (float64(f.epoch-f.start.epochs) + partOfEpoch) / float64(f.options.Epochs)
 	p.Elapsed, p.History = time.Since(f.started), f.history.frozen(f.best)
 	f.options.Progress(p)
-	f.nextProgress = time.Now().Add(progressInterval)
+	f.nextProgress = time.Now().Add(max(progressInterval, overheadShare*time.Since(began)))
 }
 
 func (f *fitLoop) readScores() (err error) {

@@ -131,7 +131,7 @@ func partsOf(network *nn.Network) []part {
 
 // Transform returns the encoded and scaled features that the network would see, in Float64 on the CPU.
 func (m *Model) Transform(c *nn.Context, data *Dataset) (*nn.Tensor, error) {
-	values, err := m.encode(c, data)
+	values, err := m.encode(c, data, "")
 	if err != nil {
 		return nil, err
 	}
@@ -145,12 +145,14 @@ func (m *Model) Transform(c *nn.Context, data *Dataset) (*nn.Tensor, error) {
 }
 
 // encode returns the unscaled inputs for data's rows, and reports imputed cells and unseen categories.
-func (m *Model) encode(c *nn.Context, data *Dataset) ([]float64, error) {
+// Where one call encodes two datasets, which tells their warnings apart.
+func (m *Model) encode(c *nn.Context, data *Dataset, which string) ([]float64, error) {
 	if data.Rows() == 0 {
 		return nil, errNoRows
 	}
 	values, warnings, err := m.columns.encode(data)
 	for _, warning := range warnings {
+		warning.Reason, warning.Subject = which, warning.Subject+which
 		c.Warn(warning)
 	}
 	return values, err
@@ -170,8 +172,8 @@ func (m *Model) features(values []float64, data *Dataset) training.Matrix {
 	})
 }
 
-func (m *Model) examples(c *nn.Context, data *Dataset) (training.Examples, error) {
-	values, err := m.encode(c, data)
+func (m *Model) examples(c *nn.Context, data *Dataset, which string) (training.Examples, error) {
+	values, err := m.encode(c, data, which)
 	if err != nil {
 		return training.Examples{}, err
 	}

@@ -57,7 +57,7 @@ type Predictions struct {
 
 // Predict classifies data's rows. Its columns are matched to the model's by name.
 func (m *Model) Predict(c *nn.Context, data *Dataset, decision Decision) (*Predictions, error) {
-	values, err := m.encode(c, data)
+	values, err := m.encode(c, data, "")
 	if err != nil {
 		return nil, err
 	}

@@ -83,11 +83,18 @@ func (n *Network) Trainer(c *Context, setup training.Setup) (training.Trainer, e
 	t.placeState(setup)
 	t.train, t.validation = t.placeExamples(setup.Train), t.placeExamples(setup.Validation)
 	t.makeWorkspace()
+	if t.err == nil { // better to find now than after the last epoch that there is no room for the result
+		t.err = c.Budget().Reserve(t.stateLength() * backend.Float64.Size())
+	}
 	if err := t.finish(); err != nil {
 		t.Close()
 		return nil, err
 	}
 	return t, nil
+}
+
+func (t *trainer) stateLength() int {
+	return t.last.parameters.Len() + t.last.first.Len() + t.last.second.Len()
 }
 
 func (t *trainer) placeState(setup training.Setup) {

@@ -33,8 +33,8 @@ true ↓ predicted →  0  1
 class  rows  precision  recall     F1    AUC
 0         3      0.750   1.000  0.857  1.000
 1         1          –   0.000  0.000  1.000`)
-	n.gives(`String(e.precision("0")) + " " + String(e.recall()) + " " + String(e.auc("1"))`, "0.75 0.5 1")
-	n.gives(`signs.predict([[-1]], positive: "1", threshold: 0).label(0)`, "1")
+	n.gives(`String(e.precision("0")) + " " + String(e.recall()) + " " + String(e.auc("1"))`, `"0.75 0.5 1"`)
+	n.gives(`signs.predict([[-1]], positive: "1", threshold: 0).label(0)`, `"1"`)
 }
 
 func TestLargeResultsShowTheirCorners(t *testing.T) {
@@ -59,7 +59,7 @@ func TestWhatACheckpointLacksShowsAsNotRecorded(t *testing.T) {
 let loaded = ml.load("m")`)
 	wantParts(t, n.ok("loaded").Value.Text, "optimizer: not recorded", "40 epochs", "history: not recorded")
 	n.gives("loaded.history()", "History not recorded")
-	n.gives("loaded.execution().policy()", "not recorded")
+	n.gives("loaded.execution().policy()", `"not recorded"`)
 	n.fails("loaded.training_seconds()", "RuntimeError", "not recorded")
 	n.fails("loaded.history().best_epoch()", "RuntimeError", "not recorded")
 	resumed := n.ok("plan.warm_start(loaded).fit(split.train(), epochs: 2, rate: 0.05, progress: true).history()")

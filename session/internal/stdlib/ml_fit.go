@@ -111,7 +111,7 @@ func comparisonRecords() []builtin.Record {
 	const comparing = planExample +
 		"let comparison = plan.compare_precision(split.train(), split.test(), epochs: 50, rate: 0.1)\n"
 	type comparison = *ml.PrecisionComparison
-	on := methodsOf[comparison]("PrecisionComparison", comparing, "comparison")
+	on := methods[comparison]{"PrecisionComparison", comparing, "comparison"}
 	return []builtin.Record{
 		{
 			Signature: "Plan.compare_precision(train: Dataset, test: Dataset, " + fitParams + ") -> PrecisionComparison",

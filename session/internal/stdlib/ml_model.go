@@ -14,10 +14,6 @@ type methods[T any] struct {
 	receiver string // an expression for that value
 }
 
-func methodsOf[T any](typeName, example, receiver string) methods[T] {
-	return methods[T]{typeName, example, receiver}
-}
-
 func (m methods[T]) record(
 	name, returns, help string, run func(*builtin.Call, T) (builtin.Value, error),
 ) builtin.Record {
@@ -59,7 +55,7 @@ func (m methods[T]) object(name, help string, t *builtin.Type, get func(T) any) 
 func modelAt(c *builtin.Call) *ml.Model { return builtin.Arg[*ml.Model](c, 0) }
 
 func modelRecords() []builtin.Record {
-	on := methodsOf[*ml.Model]("Model", modelExample, "model")
+	on := methods[*ml.Model]{"Model", modelExample, "model"}
 	return []builtin.Record{
 		on.integer("epochs", "The epochs that led to these weights, over all fits.", (*ml.Model).Epochs),
 		on.integer("steps", "The updates that led to these weights, over all fits.", (*ml.Model).Steps),
@@ -88,14 +84,14 @@ func modelRecords() []builtin.Record {
 func modelTensorRecords() []builtin.Record {
 	return []builtin.Record{{
 		Signature: "Model.weights(layer: Int64) -> Tensor",
-		Help:      "The inputs × outputs weights of a dense layer, counted from 0, in the model's precision and on its device.",
+		Help:      "The inputs × outputs weights of a dense layer, counted from 0, placed as the model is.",
 		Example:   modelExample + "print(model.weights(0))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			return tensorResult(modelAt(c).Weights(nnContext(c), c.Int(1)))
 		},
 	}, {
 		Signature: "Model.biases(layer: Int64) -> Tensor",
-		Help:      "The 1 × outputs biases of a dense layer, counted from 0, in the model's precision and on its device.",
+		Help:      "The 1 × outputs biases of a dense layer, counted from 0, placed as the model is.",
 		Example:   modelExample + "print(model.biases(0))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			return tensorResult(modelAt(c).Biases(nnContext(c), c.Int(1)))
@@ -111,7 +107,7 @@ func modelTensorRecords() []builtin.Record {
 }
 
 func historyRecords() []builtin.Record {
-	on := methodsOf[*ml.History]("History", modelExample, "model.history()")
+	on := methods[*ml.History]{"History", modelExample, "model.history()"}
 	const (
 		training   = " over the training rows, each taken just before its batch's update."
 		validation = " after each epoch: nan for one without validation, and empty if none had it."
@@ -121,8 +117,8 @@ func historyRecords() []builtin.Record {
 		on.floats("accuracy", "Each epoch's accuracy"+training, (*ml.History).Accuracy),
 		on.floats("validation_loss", "The validation loss"+validation, (*ml.History).ValidationLoss),
 		on.floats("validation_accuracy", "The validation accuracy"+validation, (*ml.History).ValidationAccuracy),
-		on.record("best_epoch", "Int64", "The epoch, counted from 1, that patience chose; or else the one with the lowest "+
-			"validation loss; or else the one with the lowest training loss.",
+		on.record("best_epoch", "Int64", "The epoch, counted from 1, that patience chose; or else the one with "+
+			"the lowest validation loss; or else the one with the lowest training loss.",
 			func(_ *builtin.Call, h *ml.History) (builtin.Value, error) {
 				if h.Len() == 0 {
 					return builtin.Value{}, errors.New("best_epoch is not recorded: only a resumable checkpoint has a history")

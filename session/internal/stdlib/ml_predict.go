@@ -7,13 +7,14 @@ import (
 	"aner-kernel/session/internal/lang/builtin"
 )
 
-// decisionParams are the parameters that decisionAt reads.
+// decisionParams are the parameters that decisionOf reads. They follow the model and its data.
 const decisionParams = "positive?: String, threshold?: Float64"
 
-func decisionAt(c *builtin.Call, first int) ml.Decision {
-	decision := ml.Decision{Positive: c.Str(first)}
-	if c.Has(first + 1) {
-		decision.Threshold = new(c.Float(first + 1))
+func decisionOf(c *builtin.Call) ml.Decision {
+	const positive, threshold = 2, 3
+	decision := ml.Decision{Positive: c.Str(positive)}
+	if c.Has(threshold) {
+		decision.Threshold = new(c.Float(threshold))
 	}
 	return decision
 }
@@ -26,7 +27,7 @@ func inferenceRecords() []builtin.Record {
 		Help:      "Scores the model on data, whose columns and classes are matched by name." + twoClasses,
 		Example:   modelExample + "print(model.evaluate(split.test()))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return wrapped(evaluationType)(modelAt(c).Evaluate(nnContext(c), datasetAt(c, 1), decisionAt(c, 2)))
+			return wrapped(evaluationType)(modelAt(c).Evaluate(nnContext(c), datasetAt(c, 1), decisionOf(c)))
 		},
 	}, {
 		Signature: "Model.predict(data: Dataset | Tensor, " + decisionParams + ") -> Predictions",
@@ -34,9 +35,9 @@ func inferenceRecords() []builtin.Record {
 		Example:   modelExample + "print(model.predict([[5.1, 3.5, 1.4, 0.2]]))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			if features := tensorAt(c, 1); features != nil {
-				return wrapped(predictionsType)(modelAt(c).PredictTensor(nnContext(c), features, decisionAt(c, 2)))
+				return wrapped(predictionsType)(modelAt(c).PredictTensor(nnContext(c), features, decisionOf(c)))
 			}
-			return wrapped(predictionsType)(modelAt(c).Predict(nnContext(c), datasetAt(c, 1), decisionAt(c, 2)))
+			return wrapped(predictionsType)(modelAt(c).Predict(nnContext(c), datasetAt(c, 1), decisionOf(c)))
 		},
 	}, {
 		Signature: "Model.predict_csv(path: String, " + decisionParams + ", " + csvFormatParams + ") -> Predictions",
@@ -51,14 +52,14 @@ print(model.predict_csv("plants.csv"))`,
 			if err != nil {
 				return builtin.Value{}, err
 			}
-			return wrapped(predictionsType)(modelAt(c).PredictCSV(nnContext(c), c.Str(1), format, decisionAt(c, 2)))
+			return wrapped(predictionsType)(modelAt(c).PredictCSV(nnContext(c), c.Str(1), format, decisionOf(c)))
 		},
 	}}
 }
 
 func evaluationRecords() []builtin.Record {
 	const evaluation = "model.evaluate(split.test())"
-	on := methodsOf[*ml.Evaluation]("Evaluation", modelExample, evaluation)
+	on := methods[*ml.Evaluation]{"Evaluation", modelExample, evaluation}
 	byClass := func(name, help string, score func(*ml.Evaluation, string) (float64, error)) builtin.Record {
 		return builtin.Record{
 			Signature: "Evaluation." + name + "(class: String) -> Float64\nEvaluation." + name + "() -> Float64",
@@ -103,7 +104,7 @@ func scoreOfClass(c *builtin.Call, score func(*ml.Evaluation, string) (float64, 
 
 func predictionRecords() []builtin.Record {
 	const predictions = "model.predict(split.test())"
-	on := methodsOf[*ml.Predictions]("Predictions", modelExample, predictions)
+	on := methods[*ml.Predictions]{"Predictions", modelExample, predictions}
 	self := func(c *builtin.Call) *ml.Predictions { return builtin.Arg[*ml.Predictions](c, 0) }
 	return []builtin.Record{
 		on.integer("rows", "The number of rows.", (*ml.Predictions).Rows),

@@ -49,8 +49,9 @@ func networkRecords() []builtin.Record {
 	return []builtin.Record{
 		{
 			Signature: "sequential(seed: Int64) -> Network",
-			Help:      "A network with no layers yet. The seed sets its first weights, and the order of the rows in each epoch.",
-			Example:   "print(" + oneLayer + ".relu().dense(inputs: 16, outputs: 3))",
+			Help: "A network with no layers yet. The seed sets its first weights, and the order of the rows in " +
+				"each epoch.",
+			Example: "print(" + oneLayer + ".relu().dense(inputs: 16, outputs: 3))",
 			Run: func(c *builtin.Call) (builtin.Value, error) {
 				return wrapped(networkType)(nn.Sequential(c.Int64(0)))
 			},
