@@ -7,6 +7,9 @@ import (
 	"sync/atomic"
 )
 
+// ErrNoGradient matches, by errors.Is, the failure to differentiate a loss that does not depend on the parameter.
+var ErrNoGradient = errors.New("there is no gradient")
+
 // Parameter returns t's values as a tensor that gradients can be taken with respect to. It starts a new graph.
 func (c *Context) Parameter(t *Tensor) (*Tensor, error) {
 	result, err := c.relabel("parameter", t)
@@ -59,8 +62,8 @@ func (g *Gradients) Of(parameter *Tensor) (*Tensor, error) {
 	}
 	gradient := g.byParameter[parameter]
 	if gradient == nil {
-		return nil, errors.New("the loss was not computed from this parameter; an update gives a new parameter, " +
-			"so compute the loss again after each one")
+		return nil, fmt.Errorf("%w: the loss was not computed from this parameter; an update gives a new parameter, "+
+			"so compute the loss again after each one", ErrNoGradient)
 	}
 	return gradient.retained(), nil
 }
@@ -102,8 +105,8 @@ func (c *Context) differentiate(name string, loss *Tensor, wanted func(*Tensor) 
 		return nil, fmt.Errorf("%s needs a 1×1 loss, not %s; reduce it with nn.mean or nn.sum", name, loss.shape())
 	}
 	if !loss.InGraph() {
-		return nil, fmt.Errorf("%s needs a loss that was computed from a parameter; make one with nn.parameter(…), "+
-			"and note that no gradient passes through detach, argmax or a mask", name)
+		return nil, fmt.Errorf("%w: %s needs a loss that was computed from a parameter; make one with "+
+			"nn.parameter(…), and note that none passes through detach, argmax or a mask", ErrNoGradient, name)
 	}
 	pass := backwardPass{formula: formula{context: c}, wanted: wanted, gradients: map[*Tensor]*Tensor{}}
 	result := &Gradients{byParameter: pass.gradients}

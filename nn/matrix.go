@@ -77,7 +77,7 @@ func (c *Context) TakeRows(x, indices *Tensor) (*Tensor, error) {
 		return nil, fmt.Errorf("take_rows needs a column of row numbers, but indices is %s; nn.transpose turns a row "+
 			"into a column", indices.shape())
 	}
-	values, err := c.values(indices)
+	values, err := c.Values(indices)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ func modules() []builtin.Module {
 		networkModule(),
 		datasetModule(),
 		mlModule(),
+		numericsModule(),
 		chartModule(),
 		dataModule(),
 		randomModule(),

@@ -1,0 +1,31 @@
+package numerics
+
+import (
+	"fmt"
+
+	"aner-kernel/devices"
+	"aner-kernel/nn"
+)
+
+// MatMulBound returns γ(k)·Σ|a·b| for each cell of a·b, as Float64 on the CPU. It bounds the rounding error of the
+// product in the operands' precision, whatever the order of summation, unless a term underflows.
+func MatMulBound(c *nn.Context, a, b *nn.Tensor) (*nn.Tensor, error) {
+	if a.Precision() != b.Precision() || a.Cols() != b.Rows() {
+		return nil, fmt.Errorf("matmul_bound needs operands of one precision, with as many columns in a as rows in b, "+
+			"but a is %v and b is %v", a, b)
+	}
+	ku := float64(a.Cols()) * unitRoundoff(a.Precision())
+	if ku >= 1 {
+		return nil, fmt.Errorf("a sum of %d terms has no error bound in %s", a.Cols(), a.Precision())
+	}
+	widen := func(t *nn.Tensor) (*nn.Tensor, error) { return copyTo(c, t, devices.CPU, devices.Float64) }
+	magnitudesOfB, err := through(b, widen, c.Abs)
+	if err != nil {
+		return nil, err
+	}
+	defer magnitudesOfB.Release()
+	return through(a, widen, c.Abs,
+		func(t *nn.Tensor) (*nn.Tensor, error) { return c.MatMul(t, magnitudesOfB) },
+		func(t *nn.Tensor) (*nn.Tensor, error) { return c.Mul(t, nn.Number(ku/(1-ku))) },
+	)
+}

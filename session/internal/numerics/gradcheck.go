@@ -1,0 +1,199 @@
+package numerics
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"aner-kernel/devices"
+	"aner-kernel/internal/rng"
+	"aner-kernel/nn"
+)
+
+// A Function is a user's function. It borrows its argument, and its caller owns its result.
+type Function func(*nn.Tensor) (*nn.Tensor, error)
+
+// A GradientCheck sets a gradient against central differences.
+type GradientCheck struct {
+	Steps, Errors []float64 // each step, relative to the size of the input, and the relative error at it
+	Tolerance     float64
+}
+
+// Best returns the least error. Large steps err by truncation and small ones by rounding, so only it says much.
+func (g GradientCheck) Best() float64 { return slices.Min(g.Errors) }
+
+// Passed reports whether the gradient agrees with the differences at some step.
+func (g GradientCheck) Passed() bool { return g.Best() <= g.Tolerance }
+
+// With several directions, a wrong gradient cannot agree by chance.
+const directions = 3
+
+// CheckGradient checks f's gradient at x, in x's precision and on its device. It calls f many times.
+// A result larger than 1×1 is summed with fixed, unequal weights.
+func CheckGradient(c *nn.Context, f Function, x *nn.Tensor) (GradientCheck, error) {
+	p, err := newProbe(c, f, x)
+	if err != nil {
+		return GradientCheck{}, err
+	}
+	check, decades := GradientCheck{Tolerance: 1e-6}, 10
+	if x.Precision() == devices.Float32 {
+		check.Tolerance, decades = 1e-3, 5
+	}
+	var outOfDomain error
+	for halfDecades := 2; halfDecades <= 2*decades; halfDecades++ {
+		step := math.Pow(10, -float64(halfDecades)/2)
+		disagreement, err := p.disagreement(step)
+		if errors.Is(err, nn.ErrNotFinite) {
+			outOfDomain = err
+			continue
+		}
+		if err != nil {
+			return GradientCheck{}, err
+		}
+		check.Steps, check.Errors = append(check.Steps, step), append(check.Errors, disagreement)
+	}
+	if len(check.Steps) == 0 {
+		return GradientCheck{}, fmt.Errorf("gradcheck needs f to be defined on both sides of x, but %w", outOfDomain)
+	}
+	return check, nil
+}
+
+// A probe holds the weighted sum of a function's result, and its gradient, at one point.
+type probe struct {
+	context  *nn.Context
+	f        Function
+	x        *nn.Tensor
+	point    []float64
+	typical  float64 // the mean magnitude of point, or 1
+	weights  []float64
+	size     float64 // Σ|weight · result|, which rounding errors grow with
+	gradient []float64
+}
+
+// jitter returns a fixed value of magnitude 0.5 to 1 and either sign.
+func jitter(lane, i int) float64 {
+	u := rng.Stream{Use: rng.Direction, Lane: uint32(lane)}.Symmetric(uint64(i), 0.5)
+	return u + math.Copysign(0.5, u)
+}
+
+func newProbe(c *nn.Context, f Function, x *nn.Tensor) (*probe, error) {
+	point, err := c.Values(x)
+	if err != nil {
+		return nil, err
+	}
+	p := &probe{context: c, f: f, x: x, point: point}
+	for _, value := range point {
+		p.typical += math.Abs(value) / float64(len(point))
+	}
+	if p.typical == 0 {
+		p.typical = 1
+	}
+	parameter, err := c.Parameter(x)
+	if err != nil {
+		return nil, err
+	}
+	defer parameter.Release()
+	y, err := f(parameter)
+	if err != nil {
+		return nil, err
+	}
+	defer y.Release()
+	if p.weights, err = c.Values(y); err != nil {
+		return nil, err
+	}
+	for i, result := range p.weights {
+		p.weights[i] = roundTo(y.Precision(), jitter(directions, i))
+		p.size += math.Abs(p.weights[i] * result)
+	}
+	p.gradient, err = p.gradientOf(y, parameter)
+	return p, err
+}
+
+// gradientOf returns the gradient of the weighted sum of y, which is zero if none passes to the parameter.
+func (p *probe) gradientOf(y, parameter *nn.Tensor) ([]float64, error) {
+	c := p.context
+	weights, err := tensorLike(c, y, p.weights)
+	if err != nil {
+		return nil, err
+	}
+	defer weights.Release()
+	gradient, err := through(y,
+		func(y *nn.Tensor) (*nn.Tensor, error) { return c.Mul(y, weights) },
+		func(terms *nn.Tensor) (*nn.Tensor, error) { return c.Sum(terms, nn.Whole) },
+		func(loss *nn.Tensor) (*nn.Tensor, error) { return c.Grad(loss, parameter) },
+	)
+	if errors.Is(err, nn.ErrNoGradient) {
+		return make([]float64, len(p.point)), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer gradient.Release()
+	return c.Values(gradient)
+}
+
+// disagreement returns the relative gap between the change that the gradient predicts and the one measured.
+func (p *probe) disagreement(step float64) (float64, error) {
+	var gaps, changes float64
+	for direction := range directions {
+		ahead, behind := p.displaced(direction, step), p.displaced(direction, -step)
+		measured, err := p.change(ahead, behind)
+		if err != nil {
+			return 0, err
+		}
+		var predicted float64
+		for i, slope := range p.gradient {
+			predicted += slope * (ahead[i] - behind[i])
+		}
+		gaps = math.Hypot(gaps, measured-predicted)
+		changes = math.Hypot(changes, max(math.Abs(measured), math.Abs(predicted)))
+	}
+	if gaps == 0 {
+		return 0, nil
+	}
+	// Where the true gradient is zero both changes are rounding noise, and their ratio would mean nothing.
+	floor := math.Cbrt(unitRoundoff(p.x.Precision())) * p.size * step
+	return gaps / max(changes, floor), nil
+}
+
+// displaced returns the point moved along a direction, as x's precision holds it.
+func (p *probe) displaced(direction int, step float64) []float64 {
+	moved := make([]float64, len(p.point))
+	for i, value := range p.point {
+		moved[i] = roundTo(p.x.Precision(), value+step*jitter(direction, i)*max(math.Abs(value), p.typical))
+	}
+	return moved
+}
+
+// change returns how much the weighted sum differs between two points.
+func (p *probe) change(ahead, behind []float64) (total float64, err error) {
+	if ahead, err = p.evaluate(ahead); err != nil {
+		return 0, err
+	}
+	if behind, err = p.evaluate(behind); err != nil {
+		return 0, err
+	}
+	for i, weight := range p.weights {
+		total += weight * (ahead[i] - behind[i])
+	}
+	return total, nil
+}
+
+func (p *probe) evaluate(point []float64) ([]float64, error) {
+	x, err := tensorLike(p.context, p.x, point)
+	if err != nil {
+		return nil, err
+	}
+	defer x.Release()
+	y, err := through(x, p.context.Parameter, stage(p.f))
+	if err != nil {
+		return nil, err
+	}
+	defer y.Release()
+	if length := y.Rows() * y.Cols(); length != len(p.weights) {
+		return nil, fmt.Errorf("gradcheck needs f to give one shape, but it gave %d values and then %d",
+			len(p.weights), length)
+	}
+	return p.context.Values(y)
+}
