@@ -151,7 +151,10 @@ func TestTransfersAndOperationsAreTimed(t *testing.T) {
 		r.queue.Upload(buffer, 8, backend.Bytes([]float64{1, 2})), r.queue.Run(context.Background(), op),
 		r.queue.Download(backend.Bytes(got), buffer, 8), r.queue.Sync(),
 	)
-	if err != nil || !slices.Equal(got, []float64{-1, -2}) || !slices.Equal(labels, []string{"upload", "minus", "download"}) {
-		t.Errorf("got %v, timed %v: %v", got, labels, err)
+	if err != nil || !slices.Equal(got, []float64{-1, -2}) {
+		t.Errorf("got %v: %v", got, err)
+	}
+	if !slices.Equal(labels, []string{"upload", "minus", "download"}) {
+		t.Errorf("timed %v", labels)
 	}
 }

@@ -16,17 +16,17 @@
 // summed from zero in order, the slices' sums are added in order, and the bias comes last. AVX2, AVX-512 and NEON
 // therefore give the same bits. On the portable path, the order within a slice is gonum's.
 //
-// A sum along a row adds leaves of 1,024 elements in interleaved running sums: four vectors of them on amd64, and eight
-// otherwise. Sixteen leaves' sums are added in the same way, and longer rows are halved pairwise. A sum of a whole matrix
-// treats it as one row, in pieces of 16,384 elements whose sums form a row in turn. A sum down the columns adds 128
-// rows in order, and halves taller matrices pairwise. Softmax, LogSoftmax, LayerNorm and CrossEntropy add a row of up to
-// 24 elements in order, and a longer one like any other row.
+// A sum along a row adds leaves of 1,024 elements in interleaved running sums: one in each lane of four vectors with
+// AVX2 and AVX-512, and otherwise eight. Up to sixteen leaves' sums are added in the same way, and longer rows are
+// halved pairwise. A whole matrix is one row, cut into pieces of 16,384 elements whose sums form a row in turn.
+// A sum down the columns adds 128 rows in order, and halves taller matrices pairwise. Softmax, LogSoftmax, LayerNorm
+// and CrossEntropy add a row of up to 24 elements in order, and a longer one like any other row.
 //
 // # Fused multiply-add
 //
-// It is used in the assembly products, and on amd64 inside exp, log, tanh and sigmoid and in LayerNorm's sum of squares.
-// The compiler may also fuse gonum's product on processors other than amd64. Nothing else is fused: the other
-// elementwise codes, SGD and Adam round after every step, and give the same bits with every provider.
+// It is used in the assembly products, and with AVX2 and AVX-512 inside exp, log, tanh and sigmoid and in LayerNorm's
+// sum of squares. The compiler may also fuse gonum's product. Nothing else is fused: the other elementwise codes, SGD
+// and Adam round after every step, and give the same bits with every provider.
 //
 // # Errors
 //

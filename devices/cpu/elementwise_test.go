@@ -166,6 +166,7 @@ func TestGatherAndSumGroups(t *testing.T) {
 				return sum, 0
 			})
 		}
-		r.expectNotFinite(r.op(backend.SumGroups, r.blank(1, 1), r.matrix(1, 1, r.huge()), indexColumn(0, 0), indexColumn(0, 2)))
+		huge := r.matrix(1, 1, r.huge())
+		r.expectNotFinite(r.op(backend.SumGroups, r.blank(1, 1), huge, indexColumn(0, 0), indexColumn(0, 2)))
 	})
 }

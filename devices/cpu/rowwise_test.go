@@ -120,7 +120,9 @@ func TestCrossEntropyWithClassesAndWithWeights(t *testing.T) {
 			r.checkCrossEntropy(z, weights, func(row, col int) float64 { return r.at(weights, row, col) })
 			if cols > 1 {
 				classes := r.filled(rows, 1, func(int) float64 { return float64(r.random.IntN(cols)) })
-				r.checkCrossEntropy(z, classes, func(row, col int) float64 { return indicator(r.at(classes, row, 0) == float64(col)) })
+				r.checkCrossEntropy(z, classes, func(row, col int) float64 {
+					return indicator(r.at(classes, row, 0) == float64(col))
+				})
 			}
 		}
 	})

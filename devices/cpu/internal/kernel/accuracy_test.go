@@ -120,11 +120,11 @@ func TestFunctionsStayWithinTheirErrorsInUlps(t *testing.T) {
 }
 
 // worstErrors returns each provider's largest error in ulps.
-func worstErrors[T Float](code backend.Code, reference func(float64) *big.Float, set func(*Provider) *Set[T]) []float64 {
+func worstErrors[T Float](code backend.Code, truth func(float64) *big.Float, set func(*Provider) *Set[T]) []float64 {
 	x := arguments[T](code)
 	want := make([]*big.Float, len(x))
 	for i := range x {
-		want[i] = reference(float64(x[i]))
+		want[i] = truth(float64(x[i]))
 	}
 	var errors []float64
 	for _, p := range Supported() {

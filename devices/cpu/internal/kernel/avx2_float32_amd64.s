@@ -29,7 +29,6 @@ SPLAT(one<>, 0x3f8000003f800000)
 SPLAT(magnitudeBits<>, 0x7fffffff7fffffff)
 SPLAT(tanhCeiling<>, 0x41a0000041a00000)
 SPLAT(two<>, 0x4000000040000000)
-SPLAT(smallest<>, 0x0000000100000001)
 SPLAT(notANumber<>, 0x7fc000007fc00000)
 SPLAT(smallestNormal<>, 0x0080000000800000)
 SPLAT(whole<>, 0x4b0000004b000000)
@@ -1398,7 +1397,7 @@ several:
 	TESTQ R8, R8; JEQ severalInput0Repeats
 	VMOVUPS 0(SI)(CX*4), Y0; VMOVUPS 32(SI)(CX*4), Y6
 severalInput0Ready:
-	VCMPPS $0x11, smallest<>(SB), Y0, Y2; VCMPPS $0x11, smallest<>(SB), Y6, Y8
+	VCMPPS $0x1a, Y13, Y0, Y2; VCMPPS $0x1a, Y13, Y6, Y8
 	VANDPS notANumber<>(SB), Y2, Y2; VANDPS notANumber<>(SB), Y8, Y8
 	VCMPPS $0x11, smallestNormal<>(SB), Y0, Y3; VCMPPS $0x11, smallestNormal<>(SB), Y6, Y9
 	VMULPS whole<>(SB), Y0, Y1; VMULPS whole<>(SB), Y6, Y7
@@ -1435,7 +1434,7 @@ one:
 	TESTQ R8, R8; JEQ oneInput0Repeats
 	VMOVUPS 0(SI)(CX*4), Y0
 oneInput0Ready:
-	VCMPPS $0x11, smallest<>(SB), Y0, Y2
+	VCMPPS $0x1a, Y13, Y0, Y2
 	VANDPS notANumber<>(SB), Y2, Y2
 	VCMPPS $0x11, smallestNormal<>(SB), Y0, Y3
 	VMULPS whole<>(SB), Y0, Y1
@@ -1471,7 +1470,7 @@ oneDone:
 	TESTQ R8, R8; JEQ tailInput0Repeats
 	VMASKMOVPS 0(SI)(CX*4), Y15, Y0
 tailInput0Ready:
-	VCMPPS $0x11, smallest<>(SB), Y0, Y2
+	VCMPPS $0x1a, Y13, Y0, Y2
 	VANDPS notANumber<>(SB), Y2, Y2
 	VCMPPS $0x11, smallestNormal<>(SB), Y0, Y3
 	VMULPS whole<>(SB), Y0, Y1

@@ -35,7 +35,6 @@ SPLAT(one<>, 0x3ff0000000000000)
 SPLAT(magnitudeBits<>, 0x7fffffffffffffff)
 SPLAT(tanhCeiling<>, 0x4034000000000000)
 SPLAT(two<>, 0x4000000000000000)
-SPLAT(smallest<>, 0x0000000000000001)
 SPLAT(notANumber<>, 0x7ff8000000000001)
 SPLAT(smallestNormal<>, 0x0010000000000000)
 SPLAT(whole<>, 0x4330000000000000)
@@ -1464,7 +1463,7 @@ several:
 	TESTQ R8, R8; JEQ severalInput0Repeats
 	VMOVUPD 0(SI)(CX*8), Y0; VMOVUPD 32(SI)(CX*8), Y6
 severalInput0Ready:
-	VCMPPD $0x11, smallest<>(SB), Y0, Y2; VCMPPD $0x11, smallest<>(SB), Y6, Y8
+	VCMPPD $0x1a, Y13, Y0, Y2; VCMPPD $0x1a, Y13, Y6, Y8
 	VANDPD notANumber<>(SB), Y2, Y2; VANDPD notANumber<>(SB), Y8, Y8
 	VCMPPD $0x11, smallestNormal<>(SB), Y0, Y3; VCMPPD $0x11, smallestNormal<>(SB), Y6, Y9
 	VMULPD whole<>(SB), Y0, Y1; VMULPD whole<>(SB), Y6, Y7
@@ -1507,7 +1506,7 @@ one:
 	TESTQ R8, R8; JEQ oneInput0Repeats
 	VMOVUPD 0(SI)(CX*8), Y0
 oneInput0Ready:
-	VCMPPD $0x11, smallest<>(SB), Y0, Y2
+	VCMPPD $0x1a, Y13, Y0, Y2
 	VANDPD notANumber<>(SB), Y2, Y2
 	VCMPPD $0x11, smallestNormal<>(SB), Y0, Y3
 	VMULPD whole<>(SB), Y0, Y1
@@ -1549,7 +1548,7 @@ oneDone:
 	TESTQ R8, R8; JEQ tailInput0Repeats
 	VMASKMOVPD 0(SI)(CX*8), Y15, Y0
 tailInput0Ready:
-	VCMPPD $0x11, smallest<>(SB), Y0, Y2
+	VCMPPD $0x1a, Y13, Y0, Y2
 	VANDPD notANumber<>(SB), Y2, Y2
 	VCMPPD $0x11, smallestNormal<>(SB), Y0, Y3
 	VMULPD whole<>(SB), Y0, Y1

@@ -27,7 +27,6 @@ SPLAT(one<>, 0x3f8000003f800000)
 SPLAT(magnitudeBits<>, 0x7fffffff7fffffff)
 SPLAT(tanhCeiling<>, 0x41a0000041a00000)
 SPLAT(two<>, 0x4000000040000000)
-SPLAT(smallest<>, 0x0000000100000001)
 SPLAT(notANumber<>, 0x7fc000007fc00000)
 SPLAT(smallestNormal<>, 0x0080000000800000)
 SPLAT(whole<>, 0x4b0000004b000000)
@@ -2251,7 +2250,7 @@ several:
 	TESTQ R8, R8; JEQ severalInput0Repeats
 	VMOVUPS 0(SI)(CX*4), Z0; VMOVUPS 64(SI)(CX*4), Z6; VMOVUPS 128(SI)(CX*4), Z16; VMOVUPS 192(SI)(CX*4), Z22
 severalInput0Ready:
-	VCMPPS.BCST $0x11, smallest<>(SB), Z0, K2; VCMPPS.BCST $0x11, smallest<>(SB), Z6, K3; VCMPPS.BCST $0x11, smallest<>(SB), Z16, K4; VCMPPS.BCST $0x11, smallest<>(SB), Z22, K5
+	VCMPPS $0x1a, Z13, Z0, K2; VCMPPS $0x1a, Z13, Z6, K3; VCMPPS $0x1a, Z13, Z16, K4; VCMPPS $0x1a, Z13, Z22, K5
 	VBROADCASTSS.Z notANumber<>(SB), K2, Z2; VBROADCASTSS.Z notANumber<>(SB), K3, Z8; VBROADCASTSS.Z notANumber<>(SB), K4, Z18; VBROADCASTSS.Z notANumber<>(SB), K5, Z24
 	VCMPPS.BCST $0x11, smallestNormal<>(SB), Z0, K2; VCMPPS.BCST $0x11, smallestNormal<>(SB), Z6, K3; VCMPPS.BCST $0x11, smallestNormal<>(SB), Z16, K4; VCMPPS.BCST $0x11, smallestNormal<>(SB), Z22, K5
 	VMULPS.BCST whole<>(SB), Z0, Z1; VMULPS.BCST whole<>(SB), Z6, Z7; VMULPS.BCST whole<>(SB), Z16, Z17; VMULPS.BCST whole<>(SB), Z22, Z23
@@ -2288,7 +2287,7 @@ one:
 	TESTQ R8, R8; JEQ oneInput0Repeats
 	VMOVUPS 0(SI)(CX*4), Z0
 oneInput0Ready:
-	VCMPPS.BCST $0x11, smallest<>(SB), Z0, K2
+	VCMPPS $0x1a, Z13, Z0, K2
 	VBROADCASTSS.Z notANumber<>(SB), K2, Z2
 	VCMPPS.BCST $0x11, smallestNormal<>(SB), Z0, K2
 	VMULPS.BCST whole<>(SB), Z0, Z1
@@ -2324,7 +2323,7 @@ oneDone:
 	TESTQ R8, R8; JEQ tailInput0Repeats
 	VMOVUPS.Z 0(SI)(CX*4), K1, Z0
 tailInput0Ready:
-	VCMPPS.BCST $0x11, smallest<>(SB), Z0, K2
+	VCMPPS $0x1a, Z13, Z0, K2
 	VBROADCASTSS.Z notANumber<>(SB), K2, Z2
 	VCMPPS.BCST $0x11, smallestNormal<>(SB), Z0, K2
 	VMULPS.BCST whole<>(SB), Z0, Z1

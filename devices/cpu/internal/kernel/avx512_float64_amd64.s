@@ -33,7 +33,6 @@ SPLAT(one<>, 0x3ff0000000000000)
 SPLAT(magnitudeBits<>, 0x7fffffffffffffff)
 SPLAT(tanhCeiling<>, 0x4034000000000000)
 SPLAT(two<>, 0x4000000000000000)
-SPLAT(smallest<>, 0x0000000000000001)
 SPLAT(notANumber<>, 0x7ff8000000000001)
 SPLAT(smallestNormal<>, 0x0010000000000000)
 SPLAT(whole<>, 0x4330000000000000)
@@ -2317,7 +2316,7 @@ several:
 	TESTQ R8, R8; JEQ severalInput0Repeats
 	VMOVUPD 0(SI)(CX*8), Z0; VMOVUPD 64(SI)(CX*8), Z6; VMOVUPD 128(SI)(CX*8), Z16; VMOVUPD 192(SI)(CX*8), Z22
 severalInput0Ready:
-	VCMPPD.BCST $0x11, smallest<>(SB), Z0, K2; VCMPPD.BCST $0x11, smallest<>(SB), Z6, K3; VCMPPD.BCST $0x11, smallest<>(SB), Z16, K4; VCMPPD.BCST $0x11, smallest<>(SB), Z22, K5
+	VCMPPD $0x1a, Z13, Z0, K2; VCMPPD $0x1a, Z13, Z6, K3; VCMPPD $0x1a, Z13, Z16, K4; VCMPPD $0x1a, Z13, Z22, K5
 	VBROADCASTSD.Z notANumber<>(SB), K2, Z2; VBROADCASTSD.Z notANumber<>(SB), K3, Z8; VBROADCASTSD.Z notANumber<>(SB), K4, Z18; VBROADCASTSD.Z notANumber<>(SB), K5, Z24
 	VCMPPD.BCST $0x11, smallestNormal<>(SB), Z0, K2; VCMPPD.BCST $0x11, smallestNormal<>(SB), Z6, K3; VCMPPD.BCST $0x11, smallestNormal<>(SB), Z16, K4; VCMPPD.BCST $0x11, smallestNormal<>(SB), Z22, K5
 	VMULPD.BCST whole<>(SB), Z0, Z1; VMULPD.BCST whole<>(SB), Z6, Z7; VMULPD.BCST whole<>(SB), Z16, Z17; VMULPD.BCST whole<>(SB), Z22, Z23
@@ -2360,7 +2359,7 @@ one:
 	TESTQ R8, R8; JEQ oneInput0Repeats
 	VMOVUPD 0(SI)(CX*8), Z0
 oneInput0Ready:
-	VCMPPD.BCST $0x11, smallest<>(SB), Z0, K2
+	VCMPPD $0x1a, Z13, Z0, K2
 	VBROADCASTSD.Z notANumber<>(SB), K2, Z2
 	VCMPPD.BCST $0x11, smallestNormal<>(SB), Z0, K2
 	VMULPD.BCST whole<>(SB), Z0, Z1
@@ -2402,7 +2401,7 @@ oneDone:
 	TESTQ R8, R8; JEQ tailInput0Repeats
 	VMOVUPD.Z 0(SI)(CX*8), K1, Z0
 tailInput0Ready:
-	VCMPPD.BCST $0x11, smallest<>(SB), Z0, K2
+	VCMPPD $0x1a, Z13, Z0, K2
 	VBROADCASTSD.Z notANumber<>(SB), K2, Z2
 	VCMPPD.BCST $0x11, smallestNormal<>(SB), Z0, K2
 	VMULPD.BCST whole<>(SB), Z0, Z1

@@ -2,7 +2,8 @@ package kernel
 
 import "unsafe"
 
-// Throughout the twins, a conversion around a product keeps the compiler from fusing it with an addition.
+// times is a product that the compiler may not fuse with an addition.
+func times[T Float](a, b T) T { return T(a * b) } //nolint:unconvert // the conversion forces the rounding
 
 func portable[T Float]() Set[T] {
 	set := Set[T]{
@@ -42,11 +43,11 @@ func sum[T Float](x []T) T {
 func sumOfSquares[T Float](x []T) T {
 	var s0, s1, s2, s3, s4, s5, s6, s7 T
 	for ; len(x) >= 8; x = x[8:] {
-		s0, s1, s2, s3 = s0+T(x[0]*x[0]), s1+T(x[1]*x[1]), s2+T(x[2]*x[2]), s3+T(x[3]*x[3])
-		s4, s5, s6, s7 = s4+T(x[4]*x[4]), s5+T(x[5]*x[5]), s6+T(x[6]*x[6]), s7+T(x[7]*x[7])
+		s0, s1, s2, s3 = s0+times(x[0], x[0]), s1+times(x[1], x[1]), s2+times(x[2], x[2]), s3+times(x[3], x[3])
+		s4, s5, s6, s7 = s4+times(x[4], x[4]), s5+times(x[5], x[5]), s6+times(x[6], x[6]), s7+times(x[7], x[7])
 	}
 	for _, value := range x {
-		s0 += T(value * value)
+		s0 += times(value, value)
 	}
 	return ((s0 + s1) + (s2 + s3)) + ((s4 + s5) + (s6 + s7))
 }
@@ -76,7 +77,7 @@ func sumSquaresOfColumns[T Float](out *T, x View[T], rows, cols int) {
 	clear(sums)
 	for r := range rows {
 		for c, value := range x.Row(r, cols) {
-			sums[c] += T(value * value)
+			sums[c] += times(value, value)
 		}
 	}
 }
@@ -115,7 +116,7 @@ func sgd[T Float](s Step[T]) bool {
 	w, g, newW := unsafe.Slice(s.W, s.N), unsafe.Slice(s.G, s.N), unsafe.Slice(s.NewW, s.N)
 	keep, rate := s.Keep, s.Rate
 	for i := range newW {
-		newW[i] = T(w[i]*keep) - T(rate*g[i])
+		newW[i] = times(w[i], keep) - times(rate, g[i])
 	}
 	return Finite(newW)
 }
@@ -124,8 +125,8 @@ func adam[T Float](s Step[T]) bool {
 	w, g, m, v := unsafe.Slice(s.W, s.N), unsafe.Slice(s.G, s.N), unsafe.Slice(s.M, s.N), unsafe.Slice(s.V, s.N)
 	newW, newM, newV := unsafe.Slice(s.NewW, s.N), unsafe.Slice(s.NewM, s.N), unsafe.Slice(s.NewV, s.N)
 	for i := range newW {
-		first := m[i] + T(s.Gain1*(g[i]-m[i]))
-		second := T(s.Beta2*v[i]) + T(s.Gain2*g[i]*g[i])
+		first := m[i] + times(s.Gain1, g[i]-m[i])
+		second := times(s.Beta2, v[i]) + times(s.Gain2*g[i], g[i])
 		if abs(first) < s.Minimum {
 			first = 0
 		}
@@ -133,7 +134,7 @@ func adam[T Float](s Step[T]) bool {
 			second = 0
 		}
 		newM[i], newV[i] = first, second
-		newW[i] = T(w[i]*s.Keep) - s.Rate*first/(T(sqrt(second)*s.Correction)+s.Epsilon)
+		newW[i] = times(w[i], s.Keep) - s.Rate*first/(times(sqrt(second), s.Correction)+s.Epsilon)
 	}
 	// A first moment that is not finite shows in the parameter; a second moment would only stop it moving.
 	return Finite(newW) && Finite(newV)

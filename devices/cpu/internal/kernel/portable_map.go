@@ -78,11 +78,11 @@ func unary[T Float](code backend.Code, out, a []T) {
 	case backend.Log:
 		apply(out, a, func(a T) T { return T(log(float64(a))) })
 	case backend.Sqrt:
-		apply(out, a, func(a T) T { return sqrt(a) })
+		apply(out, a, func(a T) T { return T(math.Sqrt(float64(a))) })
 	case backend.Square:
 		apply(out, a, func(a T) T { return a * a })
 	case backend.Abs:
-		apply(out, a, func(a T) T { return abs(a) })
+		apply(out, a, func(a T) T { return T(math.Abs(float64(a))) })
 	case backend.Sign:
 		apply(out, a, func(a T) T { return choose[T](a > 0, 1, 0) - choose[T](a < 0, 1, 0) })
 	}
@@ -109,7 +109,7 @@ func binary[T Float](code backend.Code, out, a, b []T) {
 	case backend.MulLogistic:
 		applyToPairs(out, a, b, func(a, b T) T { return a * b * (1 - b) })
 	case backend.MulSech2:
-		applyToPairs(out, a, b, func(a, b T) T { return a * (1 - T(b*b)) })
+		applyToPairs(out, a, b, func(a, b T) T { return a * (1 - times(b, b)) })
 	case ExpOfDifference:
 		applyToPairs(out, a, b, func(a, b T) T { return T(exp(float64(a - b))) })
 	}

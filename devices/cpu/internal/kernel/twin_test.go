@@ -10,7 +10,7 @@ import (
 	"aner-kernel/internal/backend"
 )
 
-// A bench compares one set with the plain Go twins. Its matrices end at a fence, with NaNs before and between their rows.
+// A bench compares one set with the plain Go twins. Its matrices end at a fence, and NaNs lie around their rows.
 type bench[T Float] struct {
 	*testing.T
 	set, twin *Set[T]

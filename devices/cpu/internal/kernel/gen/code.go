@@ -97,13 +97,14 @@ func (c *code) store(address, src string, masked bool) {
 	}
 }
 
-// The comparisons of VCMPPS. Only notLess holds for a NaN.
+// The comparisons of VCMPPS. Only notLess and notGreater hold for a NaN.
 const (
-	equal    = "$0x00"
-	notEqual = "$0x0c"
-	less     = "$0x11"
-	notLess  = "$0x15"
-	greater  = "$0x1e"
+	equal      = "$0x00"
+	notEqual   = "$0x0c"
+	less       = "$0x11"
+	notLess    = "$0x15"
+	notGreater = "$0x1a"
+	greater    = "$0x1e"
 )
 
 // A condition is a comparison's result. AVX2 keeps it in a vector, and AVX-512 in a mask register.

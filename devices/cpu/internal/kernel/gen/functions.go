@@ -108,7 +108,7 @@ func (s *strand) tanh(x string) {
 // rearranged as f - u·(f - R) with R = 2u²/3 + 2u⁴/5 + …, so that rounding u touches only the smaller term.
 func (s *strand) log(x string) {
 	n, invalid, u, square, series := s.register(), s.register(), s.register(), s.register(), s.register()
-	s.keep(invalid, s.when(x, less, s.file.pattern("smallest", 1), invalid), s.constant("notANumber", math.NaN()))
+	s.keep(invalid, s.when(x, notGreater, s.zero, invalid), s.constant("notANumber", math.NaN()))
 	s.splitExponent(x, n, u)
 	s.op("VSUBP*", x, x, s.one())
 	s.op("VADDP*", u, x, s.two())
