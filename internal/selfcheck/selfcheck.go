@@ -59,14 +59,15 @@ func answer(w io.Writer, name string) {
 }
 
 // InChild runs a registered check in a child process, and returns its error or an account of how the child died.
-// It does nothing in a program that did not call [Main].
+// It does nothing in a program that did not call [Main], or that cannot start itself (in a sandbox, or once its file
+// is gone), since that is no evidence against the thing to be checked.
 func InChild(name string) error {
 	if !optedIn.Load() {
 		return nil
 	}
 	program, err := os.Executable()
 	if err != nil {
-		return fmt.Errorf("cannot find this program to run its self-check: %w", err)
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
 	defer cancel()
@@ -76,7 +77,10 @@ func InChild(name string) error {
 	child.Stdout, child.Stderr = &stdout, &stderr
 	child.WaitDelay = time.Second
 	detach(child)
-	err = child.Run()
+	if child.Start() != nil {
+		return nil
+	}
+	_ = child.Wait() // the output says more than the exit status
 
 	if _, reason, failed := strings.Cut(stdout.String(), "\n"+failedMark); failed {
 		return errors.New(reason)
@@ -86,8 +90,6 @@ func InChild(name string) error {
 		return nil
 	case ctx.Err() != nil:
 		return fmt.Errorf("its self-check did not finish in %v", timeLimit)
-	case child.ProcessState == nil:
-		return fmt.Errorf("cannot start its self-check: %w", err)
 	}
 	return fmt.Errorf("its self-check crashed (%v): %s", child.ProcessState, lastWords(stderr.String()))
 }

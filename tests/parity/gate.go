@@ -15,6 +15,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 
 	"aner-kernel/devices"
 	"aner-kernel/internal/backend"
@@ -67,6 +68,10 @@ func rawCases() []testCase {
 // Run runs the gate. It stops early only if ctx is cancelled or the device is lost, and then the report has failed.
 func Run(ctx context.Context, target Target, options Options) *Report {
 	report := newReport(target)
+	// A back end works around a library that gives wrong answers, but that is no pass. A missing one is only a skip.
+	if slowPath := target.Backend.Info().SlowPath; strings.Contains(slowPath, "failed its check") {
+		report.Failures = append(report.Failures, slowPath)
+	}
 	for _, c := range slices.Concat(rawCases(), tensorCases()) {
 		for _, dtype := range precisions {
 			name := fmt.Sprintf("%s/%v", c.name, dtype)

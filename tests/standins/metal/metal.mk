@@ -25,7 +25,7 @@ $(OUT)/metal-source/kernels.h: $(KERNEL_FILES) metal/to-cpp.sed
 	for file in $(KERNEL_FILES); do sed -E -f metal/to-cpp.sed $$file > $(@D)/$${file##*/}; done
 
 $(OUT)/metal-kernels.o: metal/entries.cc metal/include/metal_stdlib $(OUT)/metal-source/kernels.h $(METAL_HEADERS)
-	$(CXX) $(CXXFLAGS) -I$(OUT)/metal-source -Imetal/include $(KERNEL_FLAGS) -c $< -o $@
+	$(CXX) $(CXXFLAGS) -I$(OUT)/metal-source -Imetal/include $(KERNEL_FLAGS) $(METAL_KERNEL_FLAGS) -c $< -o $@
 
 $(OUT)/libmetal.so: $(METAL_OBJECTS) $(OUT)/metal-kernels.o metal/send.S runtime/switch.S
 	$(CXX) $(LDFLAGS) $^ -o $@

@@ -1,0 +1,160 @@
+//go:build standins
+
+package gpu_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func runMetalGate(t *testing.T, gate string, settings []string, flags ...string) (string, error) {
+	return runGate(t, gate, append([]string{metalLibrary(t)}, settings...), append(flags, "-device", "mps")...)
+}
+
+func TestGatePassesOnMetal(t *testing.T) {
+	gate := buildGate(t)
+	for provider, flags := range map[string][]string{"MPS": nil, "own product kernel": {"-quick", "-run", "matmul"}} {
+		t.Run(provider, func(t *testing.T) {
+			t.Parallel()
+			setting := noFailure
+			if provider != "MPS" {
+				setting = "STANDIN_FAIL=MPSSupportsMTLDevice:1"
+			}
+			output, err := runMetalGate(t, gate, []string{setting}, flags...)
+			if err != nil {
+				t.Fatalf("%v\n%s", err, output)
+			}
+			mustSay(t, output, "PASS mps (Metal stand-in", provider, "Metal has no Float64")
+		})
+	}
+}
+
+// Apple's GPUs are all beside an arm64 processor, which passes structs and many arguments differently.
+func TestGatePassesOnMetalForArm64(t *testing.T) {
+	const systemRoot = "/usr/aarch64-linux-gnu"
+	for _, tool := range []string{"qemu-aarch64", "aarch64-linux-gnu-g++"} {
+		if _, err := exec.LookPath(tool); err != nil {
+			t.Skipf("%v; Debian has it in qemu-user or g++-aarch64-linux-gnu", err)
+		}
+	}
+	t.Parallel()
+	gate := filepath.Join(t.TempDir(), "aner_parity")
+	command(t, "make", "-C", "tests/standins", "metal-arm64")
+	command(t, "env", "GOARCH=arm64", "CGO_ENABLED=0", "go", "build", "-o", gate, "./tests/parity/aner_parity")
+	process := exec.Command("qemu-aarch64", "-L", systemRoot, gate, "-device", "mps", "-quick",
+		"-run", "^raw/(queue|not_finite|matmul/then)|[/x]17[/x]")
+	process.Env = append(os.Environ(), "ANER_METAL_LIBRARY="+fromRoot(t, "build/standins/arm64/libmetal.so"))
+	output, err := process.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	mustSay(t, string(output), "PASS mps", "Metal with MPS")
+}
+
+func TestAMetalExceptionEndsOnlyTheChild(t *testing.T) {
+	output, err := runMetalGate(t, buildGate(t), []string{"STANDIN_FAIL=dispatchThreadgroups:-1"})
+	if err == nil || err.Error() != "exit status 1" {
+		t.Errorf("got %v, want an ordinary failure", err)
+	}
+	mustSay(t, output, "mps is not available", "self-check crashed", "an injected exception")
+}
+
+var metalFaults = []fault{
+	{
+		name: "an index off by one", file: kernelFolder + "/prelude.h", cases: "adam",
+		right: "in3 [[buffer(3)]]", wrong: "in3 [[buffer(2)]]", symptom: "raw/adam",
+	},
+	{
+		name: "a missing barrier", file: kernelFolder + "/prelude.h", cases: "softmax",
+		right: "threadgroup_barrier(mem_flags::mem_threadgroup)", symptom: "shared memory",
+	},
+	{
+		name: "a swapped transpose", file: "devices/mps/product.go", cases: "matmul/16x16x16",
+		right: "key.transposeLeft, key.transposeRight", wrong: "key.transposeRight, key.transposeLeft", symptom: "FAIL",
+	},
+	{
+		name: "a wrong argument width", file: "devices/mps/objc.go", cases: "copy",
+		right: "alpha, beta float64", wrong: "alpha float32, beta float64", symptom: "FAIL MPS failed its check",
+	},
+	{
+		name: "a call from the wrong thread", file: "devices/mps/driver.go", cases: "copy",
+		right:   "d.pool = call(d.pushPool)\n\treturn nil\n}\n\nfunc (d *driver) Leave() { call(d.popPool, d.pool) }",
+		wrong:   "if d.pool == 0 { d.pool = call(d.pushPool) }\nreturn nil\n}\nfunc (d *driver) Leave() {}",
+		symptom: "no autorelease pool",
+	},
+	{
+		name: "a result that is not cleared", file: "devices/mps/product.go", cases: "copy",
+		right: "if !p.Accumulate {", wrong: "if false {", symptom: "FAIL MPS failed its check",
+	},
+	{
+		name: "an upload that does not wait", file: "devices/mps/driver.go", cases: "upload",
+		right: "return d.stage(dst, src)", wrong: "d.copyOnHost(d.contents(dst, len(src)), src); return nil",
+		symptom: "upload_follows_queued_work",
+	},
+	{
+		name: "an object that is not retained", file: "devices/mps/commands.go", cases: "copy",
+		right: `d.retain(d.send(d.queue, "commandBuffer"))`, wrong: `d.send(d.queue, "commandBuffer")`,
+		symptom: "dropped without being committed",
+	},
+}
+
+// faultyKernels returns a folder with a copy of the kernel source that has the fault.
+func faultyKernels(t *testing.T, f fault) string {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, os.DirFS(fromRoot(t, kernelFolder))))
+	f.writeTo(t, filepath.Join(folder, filepath.Base(f.file)))
+	return folder
+}
+
+func TestGateFindsEachFaultPlantedInMetal(t *testing.T) {
+	sound := buildGate(t)
+	for _, f := range metalFaults {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			gate, library := sound, metalLibrary(t)
+			if strings.HasSuffix(f.file, ".go") {
+				gate = f.inGo(t)
+			} else {
+				folder := faultyKernels(t, f)
+				command(t, "make", "-C", "tests/standins", "metal", "KERNELS="+folder, "OUT="+folder,
+					"OBJECTS="+fromRoot(t, "build/standins/objects"), "METAL_KERNEL_FLAGS=-O0")
+				library = "ANER_METAL_LIBRARY=" + filepath.Join(folder, "libmetal.so")
+			}
+			output, err := runMetalGate(t, gate, []string{library}, "-quick", "-run", f.cases)
+			if err == nil {
+				t.Fatalf("the gate passed:\n%s", output)
+			}
+			mustSay(t, output, f.symptom)
+		})
+	}
+}
+
+func TestClangAcceptsTheMetalBranchAndRefusesMistakes(t *testing.T) {
+	if _, err := exec.LookPath("clang"); err != nil {
+		t.Skip(err)
+	}
+	check := func(folder string) (string, error) {
+		output, err := exec.Command("make", "-C", fromRoot(t, "tests/standins"), "check-metal",
+			"KERNELS="+folder, "OBJECTS="+t.TempDir()).CombinedOutput()
+		return string(output), err
+	}
+	if output, err := check(fromRoot(t, kernelFolder)); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	const right = "GLOBAL T* partials = call.out2;"
+	for wrong, symptom := range map[string]string{
+		"T* partials = call.out2;":        "Metal needs an address space on these pointers and references\n",
+		"SHARED T* partials = call.out2;": "cannot initialize a variable",
+		right + " value = value * 0.5;":   "-Wdouble-promotion",
+		right + " u32 thread = 0;":        "poisoned",
+	} {
+		output, err := check(faultyKernels(t, fault{file: kernelFolder + "/lines.h", right: right, wrong: wrong}))
+		if err == nil {
+			t.Errorf("clang accepted %q", wrong)
+		}
+		mustSay(t, output, symptom)
+	}
+}
