@@ -42,7 +42,7 @@ func openDevice(rehearse func() error) (backend.Backend, error) {
 		return nil, err
 	}
 	if err := rehearse(); err != nil {
-		return nil, fmt.Errorf("Metal failed a trial run: %w", err)
+		return nil, fmt.Errorf("a trial run of Metal failed: %w", err)
 	}
 	var config gpu.Config
 	err = o.withPool(func() error {
@@ -83,7 +83,7 @@ func (d *driver) config() gpu.Config {
 
 func (d *driver) prepare() error {
 	if d.queue = d.send(d.device, "newCommandQueue"); d.queue == 0 {
-		return errors.New("Metal made no command queue")
+		return errors.New("no command queue could be made")
 	}
 	staging, err := d.Allocate(stagingBytes)
 	if err != nil {
@@ -115,7 +115,7 @@ const (
 func (d *driver) compile() (object, error) {
 	options := d.send(d.class("MTLCompileOptions"), "new")
 	if options == 0 {
-		return 0, errors.New("Metal made no compiler options")
+		return 0, errors.New("no compiler options could be made")
 	}
 	defer d.release(options)
 	d.send(options, "setLanguageVersion:", languageVersion2_4)

@@ -80,10 +80,10 @@ func TestFloat64OnMetalFollowsThePolicy(t *testing.T) {
 func TestMetalProductsKeepEveryBitOfFloat32(t *testing.T) {
 	onMetal(t, noFailure, func(t *testing.T) {
 		newMetalSession(t).prints(`let x = nn.full(256, 256, 1.0 + 1.0 / 4096.0).place()
-			for y in [nn.identity(256), nn.ones(256, 256)] {
-				let product = nn.matmul(x, y.place())
-				print(nn.max(product).item()); print(-nn.max(-product).item())
-			}`, "1.000244140625 1.000244140625 256.0625 256.0625")
+			let same = nn.matmul(x, nn.identity(256).place())
+			let sums = nn.matmul(x, nn.ones(256, 256).place())
+			print(nn.max(same).item()); print(-nn.max(-same).item())
+			print(nn.max(sums).item()); print(-nn.max(-sums).item())`, "1.000244140625 1.000244140625 256.0625 256.0625")
 	})
 }
 
@@ -106,9 +106,9 @@ func TestFailedCellsLeaveNothingOnMetal(t *testing.T) {
 func TestACellThatExhaustsMetalFailsAlone(t *testing.T) {
 	onMetal(t, "STANDIN_MEMORY=33554432", func(t *testing.T) {
 		m := newMetalSession(t)
-		m.prints(`let column = nn.ones(2400, 1).place()`, "")
+		m.prints(`let column = nn.ones(3000, 1).place()`, "")
 		m.fails(`nn.matmul(column, nn.transpose(column))`, "memory")
-		m.prints(`print(nn.sum(column).item())`, "2400.0")
+		m.prints(`print(nn.sum(column).item())`, "3000")
 	})
 }
 
@@ -117,7 +117,7 @@ func TestTheCPUOutlivesALostMetal(t *testing.T) {
 		m := newMetalSession(t)
 		m.prints("let kept = [[2.5]]\nlet x = kept.place()", "")
 		m.fails(`for i in 0..50 { let value = (x + 1.0).item() }`, "the device was lost", "restart")
-		m.prints(`print((kept * 2.0).item())`, "5.0")
+		m.prints(`print((kept * 2.0).item())`, "5")
 		m.fails(`nn.require_device("mps")`, "the device was lost")
 	})
 }

@@ -52,7 +52,8 @@ func TestMetalOpenGivesTheTrueCause(t *testing.T) {
 					t.Fatal("the device opened")
 				}
 				mustSay(t, err.Error(), c.says)
-				if _, absent := errors.AsType[backend.AbsentError](err); absent != (c.name == "no macOS" || c.name == "no GPU") {
+				_, absent := errors.AsType[backend.AbsentError](err)
+				if absent != (c.name == "no macOS" || c.name == "no GPU") {
 					t.Errorf("absent is %v for: %v", absent, err)
 				}
 			})

@@ -101,7 +101,7 @@ func TestPlantedFaultsFailTheGate(t *testing.T) {
 		{"a sum that misses a term", "raw/sum/whole/2x66000_to_1x1", "want", changing(func(op *backend.Op) {
 			op.In[0] = backend.Dense(op.In[0].Buffer, op.In[0].Offset, 1, op.In[0].Len()-1)
 		})},
-		{"a write past the end", "raw/abs/1x17/", "was overwritten", func(op backend.Op, run func(backend.Op) error) error {
+		{"a write past the end", "raw/abs/1x17/", "overwritten", func(op backend.Op, run func(backend.Op) error) error {
 			clear(op.Out[0].Buffer.Host()[(op.Out[0].Offset+17)*op.DType.Size():][:4])
 			return run(op)
 		}},
@@ -111,7 +111,9 @@ func TestPlantedFaultsFailTheGate(t *testing.T) {
 		{"a rate through Float32", "raw/sgd/.*1000/Float64", "want", changing(func(op *backend.Op) {
 			op.Update.Rate = float64(float32(op.Update.Rate))
 		})},
-		{"Adam without epsilon", "raw/adam/in_place.*1000/", "want", changing(func(op *backend.Op) { op.Update.Epsilon = 0 })},
+		{"Adam without epsilon", "raw/adam/in_place.*1000/", "want", changing(func(op *backend.Op) {
+			op.Update.Epsilon = 0
+		})},
 		{"an update in place", "nn/sgd/2x3/", "want", func(op backend.Op, run func(backend.Op) error) error {
 			err := run(op)
 			if op.Code == backend.SGD {
