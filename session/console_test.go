@@ -66,3 +66,20 @@ func TestChart(t *testing.T) {
 		n.fails(code, "RuntimeError", part)
 	}
 }
+
+func TestProgressIsOneDisplayThatIsUpdated(t *testing.T) {
+	n := newNotebook(t, session.Options{})
+	n.ok("import aner.ml\nimport aner.dataset")
+	ids := map[string]bool{}
+	for range 2 {
+		shown := n.ok(smallPlan + ".fit(dataset.iris(), epochs: 3, rate: 0.1, progress: true);").displays
+		for i, d := range shown {
+			if ids[d.ID] = true; d.ID == "" || d.Update != (i > 0) || d.Final != (i == len(shown)-1) {
+				t.Errorf("display %d of %d has ID %q, Update %v and Final %v", i, len(shown), d.ID, d.Update, d.Final)
+			}
+		}
+	}
+	if len(ids) != 2 {
+		t.Errorf("two fits used the IDs %v", ids)
+	}
+}
