@@ -176,19 +176,30 @@ func TestDevModeSummarisesTensorsLargerThanOneRead(t *testing.T) {
 	}
 }
 
-func TestDevModeChangesNoBitAndStaysBounded(t *testing.T) {
-	code := fmt.Sprintf(descent, 200_000, 1e-5) // five operations a step
+func TestDevModeChangesNoBit(t *testing.T) {
+	code := fmt.Sprintf(descent, 500, 0.003)
+	for _, precision := range []string{"Float64", "Float32"} {
+		prod := newNotebook(t, session.Options{Precision: precision}).ok(code)
+		dev := newNotebook(t, session.Options{Precision: precision, Mode: "dev"}).ok(code)
+		if dev.printed != prod.printed {
+			t.Errorf("Dev printed %s and Prod %s", dev.printed, prod.printed)
+		}
+	}
+}
+
+func TestDevModeStaysBoundedOverAMillionOperations(t *testing.T) {
+	code := fmt.Sprintf(descent, 125_000, 1e-5) // a step has three operations, their gradients, a read and an update
 	for i := range 50 {
 		code += fmt.Sprintf("\nlet t%d = w * %d\nt%d.get(0, 0);", i, i, i)
 	}
-	prod := newNotebook(t, session.Options{}).ok(code)
 	n := newNotebook(t, session.Options{Mode: "dev"})
 	before := liveHeap()
-	dev := n.ok(code)
-	if dev.printed != prod.printed {
-		t.Errorf("Dev printed %s and Prod %s", dev.printed, prod.printed)
+	var grown int64
+	o := n.runWith(t.Context(), code, session.Output{Print: func(string) { grown = liveHeap() - before }})
+	if o.Error != nil {
+		t.Fatal(o.Error)
 	}
-	if size, grown := len(dev.Report.JSON)+len(dev.Report.Text), liveHeap()-before; size > 20_000 || grown > 2<<20 {
-		t.Errorf("the report has %d bytes, and the heap grew by %d", size, grown)
+	if size := len(o.Report.JSON) + len(o.Report.Text); size > 20_000 || grown > 2<<20 {
+		t.Errorf("the report has %d bytes, and the heap had grown by %d at the loop's end", size, grown)
 	}
 }

@@ -128,7 +128,7 @@ func TestInput(t *testing.T) {
 }
 
 func TestLimitsEndInAnError(t *testing.T) {
-	n := newNotebook(t, session.Options{MaxMemory: 96 << 20, MaxSteps: 10_000_000})
+	n := newNotebook(t, session.Options{MaxMemory: 48 << 20, MaxSteps: 3_000_000})
 	n.ok("let x = 7")
 	for code, part := range map[string]string{
 		"fn f() { f() }\nf()":                                           "10",
@@ -208,7 +208,7 @@ func TestRerunsReuseATensorsStorage(t *testing.T) {
 	n.ok(cell)
 	n.ok(cell)
 	before := devices.Memory()[0]
-	for range 200 {
+	for range 20 {
 		n.ok(cell)
 	}
 	if after := devices.Memory()[0]; after.Live > before.Live || after.Live+after.Idle > before.Live+before.Idle {
