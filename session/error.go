@@ -147,7 +147,7 @@ func excerpt(text []rune) string {
 // Traceback gives the lines to show: the calls that led to the error, its source line with a caret, and the message.
 // With colour they hold ANSI escape sequences.
 func (e *Error) Traceback(colour bool) []string {
-	const red, bold = "31", "1" // both read well on the pink and on the dark red that JupyterLab puts behind errors
+	const red, bold = "31", "1" // words keep the text's colour, since JupyterLab puts red behind an error
 	paint := func(style, text string) string {
 		if !colour || text == "" {
 			return text
@@ -165,7 +165,7 @@ func (e *Error) Traceback(colour bool) []string {
 			"    "+f.before+f.at+f.end,
 			"    "+strings.Repeat(" ", render.Width(f.before))+paint(red, caret))
 	}
-	lines = append(lines, paint(red, e.Kind)+": "+e.Message)
+	lines = append(lines, paint(bold, e.Kind)+": "+e.Message)
 	lines = append(lines, e.details...)
 	for _, other := range e.others {
 		lines = append(append(lines, ""), other.Traceback(colour)...)

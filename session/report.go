@@ -3,6 +3,7 @@ package session
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 
 	"aner-kernel/internal/report"
@@ -11,8 +12,8 @@ import (
 	"aner-kernel/session/internal/stdlib"
 )
 
-// maxNotices bounds the entries that a report shows. Its JSON has them all.
-const maxNotices = 30
+// A report shows only so many notices, each with only so long a list of places. Its JSON has every entry.
+const maxNotices, maxWhereBytes = 30, 100
 
 // reportJSON is the content of application/vnd.aner.report+json.
 type reportJSON struct {
@@ -38,13 +39,7 @@ func newReport(warnings []report.Warning, observations []stdlib.Observation) (*D
 	if len(warnings) == 0 && len(observations) == 0 {
 		return nil, nil
 	}
-	var view render.View
-	for _, warning := range warnings[:min(len(warnings), maxNotices)] {
-		view = append(view, notice(warning))
-	}
-	if more := len(warnings) - maxNotices; more > 0 {
-		view = append(view, render.Note("… and "+render.Integer(more)+" more"))
-	}
+	view := noticesView(warnings)
 	content := reportJSON{Version: 1, Warnings: append([]report.Warning{}, warnings...)}
 	for _, observation := range observations {
 		view = append(view, observation.View...)
@@ -74,6 +69,34 @@ func observationJSON(observation stdlib.Observation) map[string]any {
 	return object
 }
 
+// noticesView shows as one notice the entries that say the same thing of different lines.
+func noticesView(warnings []report.Warning) render.View {
+	var notices []render.Notice
+	more := 0
+	for _, warning := range warnings {
+		next := notice(warning)
+		i := slices.IndexFunc(notices, func(n render.Notice) bool {
+			return n.Label == next.Label && n.Text == next.Text && slices.Equal(n.Details, next.Details)
+		})
+		switch {
+		case i >= 0 && len(notices[i].Where) < maxWhereBytes:
+			notices[i].Where += "; " + next.Where
+		case len(notices) < maxNotices:
+			notices = append(notices, next)
+		default:
+			more++
+		}
+	}
+	var view render.View
+	for _, n := range notices {
+		view = append(view, n)
+	}
+	if more > 0 {
+		view = append(view, render.Note("… and "+render.Integer(more)+" more"))
+	}
+	return view
+}
+
 func notice(w report.Warning) render.Notice {
 	n := render.Notice{
 		Warning: w.Level == report.LevelWarning,
@@ -84,19 +107,23 @@ func notice(w report.Warning) render.Notice {
 	if w.Count > 1 {
 		n.Where = strings.TrimSpace(n.Where + " (" + render.Count(w.Count, "time") + ")")
 	}
-	detail := func(name, value string) {
-		if value != "" {
-			n.Details = append(n.Details, name+": "+value)
-		}
+	if w.Code == report.EarlierProfile {
+		n.Text += " This concerns " + strings.Join(w.Names, ", ") + "."
+		return n
 	}
-	detail("Names", strings.Join(w.Names, ", "))
 	if w.Code == report.Underflow {
-		detail("Lost", render.Count(w.Values, "value")+", the largest of magnitude "+render.Number(w.Largest))
+		n.Text += " " + render.Count(w.Values, "value") + " in all, of magnitude up to " + render.Number(w.Largest) + "."
 	}
-	detail("Reason", w.Reason)
+	var details []string
+	if w.Reason != "" {
+		details = append(details, "Reason: "+strings.TrimSuffix(w.Reason, ".")+".")
+	}
 	requested, effective := describeSettings(w.Requested), describeSettings(w.Effective)
-	if requested != "" && effective != "" && w.Code != report.EarlierProfile {
-		detail("Requested", requested+"; effective: "+effective)
+	if requested != "" && effective != "" {
+		details = append(details, "Requested: "+requested+". Effective: "+effective+".")
+	}
+	if details != nil {
+		n.Details = []string{strings.Join(details, " ")}
 	}
 	return n
 }

@@ -81,6 +81,16 @@ func TestRepeatedWarningIsOneEntryInEachRun(t *testing.T) {
 	n.gives("%reset\nimport aner.nn\nnn.warnings()", "List()")
 }
 
+func TestLikeEntriesShowAsOneNotice(t *testing.T) {
+	n := newNotebook(t, session.Options{Precision: "Float32"})
+	o := n.ok("[1e-50].place()\n[1e-50].place()\n[1e-60].place()")
+	wantParts(t, o.Report.Text, "line 1; cell 2, line 2", "1e-50", "line 3", "1e-60")
+	notices, entries := strings.Count(o.Report.Text, "[underflow]"), o.report(t).Warnings
+	if notices != 2 || len(entries) != 3 {
+		t.Errorf("%d notices for %+v", notices, entries)
+	}
+}
+
 func TestReportFollowsAnError(t *testing.T) {
 	n := newNotebook(t, session.Options{})
 	n.fails(fastProfile+"assert(false)", "RuntimeError").report(t).entry(t, "fast")

@@ -9,7 +9,6 @@ import (
 
 	"aner-kernel/internal/report"
 	"aner-kernel/session/internal/lang"
-	"aner-kernel/session/internal/lang/builtin"
 	"aner-kernel/session/internal/render"
 	"aner-kernel/session/internal/stdlib"
 )
@@ -119,13 +118,15 @@ func (s *Session) descriptionView(d lang.Description) render.View {
 			view = append(view, render.Paragraph(paragraph))
 		}
 	}
-	if d.Binding != nil && d.Binding.Value.Type() != nil && d.Binding.Type.Kind() != builtin.FunctionKind {
+	if d.Binding != nil && d.Binding.Value.Type() != nil {
 		v := stdlib.Summarise(s.call(context.Background()), d.Binding.Value)
 		fields := render.Fields{
 			{Name: "shape", Value: v.Shape}, {Name: "dtype", Value: v.DType}, {Name: "device", Value: v.Device},
 			{Name: "bytes", Value: v.Bytes}, {Name: "value", Value: v.Value},
 		}
-		view = append(view, slices.DeleteFunc(fields, func(f render.Field) bool { return f.Value == "" }))
+		if fields = slices.DeleteFunc(fields, func(f render.Field) bool { return f.Value == "" }); len(fields) > 0 {
+			view = append(view, fields)
+		}
 	}
 	if d.Example != "" {
 		view = append(view, render.Title{Text: "Example"}, render.Code(d.Example))

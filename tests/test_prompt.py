@@ -44,7 +44,7 @@ def test_editing_completion_and_history(start_prompt):
     enter(prompt, '"한".len() + integer_d\t(9, 2)\r', "\n5\r\n")
     enter(prompt, "fn twice(n: Int64) -> Int64 {\r", "\n", then="...     ")
     enter(prompt, "return 2 * n }\r", "\n")
-    enter(prompt, "twice(absent)\r", "\x1b[31mNameError")
+    enter(prompt, "twice(absent)\r", "\x1b[1mNameError")
     enter(prompt, "twice(21)\r", "\n42\r\n")
     enter(prompt, "40 + 3\r", "\n43\r\n")
     prompt.sendeof()

@@ -65,6 +65,9 @@ func Summarise(c *builtin.Call, v builtin.Value) Summary {
 
 // briefText gives the start of a value's text on one line, or the title of a view less the type's name.
 func briefText(c *builtin.Call, v builtin.Value) string {
+	if v.Type().Kind() == builtin.FunctionKind {
+		return "" // its type says it all
+	}
 	if views[v.Type()] == nil {
 		text, _ := c.Preview(v, maxSummaryText)
 		return strings.ReplaceAll(text, "\n", "")
