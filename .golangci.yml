@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [standins]
 linters:
   default: standard
   enable:

@@ -4,6 +4,8 @@ BUILD := $(CURDIR)/build
 BIN := $(BUILD)/bin
 ENV ?= $(BUILD)/env
 PYTHON_IN_ENV := "$(ENV)/bin/python"
+PYTEST := $(PYTHON_IN_ENV) -m pytest
+DEVICE ?= cpu
 GOLANGCI_LINT := v2.15.0
 
 # Jupyter reads and writes here, not in the user's own folders.
@@ -13,14 +15,19 @@ export JUPYTER_RUNTIME_DIR := $(BUILD)/jupyter/runtime
 export PYTHONNOUSERSITE := 1
 unexport JUPYTER_PATH
 
+# The targets share one environment.
+.NOTPARALLEL:
 .PHONY: build kernelspec lab run test lint clean
+.PHONY: test-slow test-race test-fuzz test-portable test-gpu test-browser test-vscode test-peers
+.PHONY: parity standins vscode
 
 build:
-	CGO_ENABLED=0 go build -o "$(BIN)/" ./cmd/...
+	CGO_ENABLED=0 go build -trimpath -ldflags=-s -o "$(BIN)/" ./cmd/...
 
-# needs-NAME installs requirements/NAME.txt, once for each change to that file.
+# needs-NAME installs requirements/NAME.txt, and again when any requirement changes.
 needs-%: requirements/%.txt
-	@cmp -s $< "$(ENV)/.$*" || { scripts/python-env "$(ENV)" $< && cp $< "$(ENV)/.$*"; }
+	@cat requirements/* | cmp -s - "$(ENV)/.$*" || \
+		{ scripts/python-env "$(ENV)" $< && cat requirements/* >"$(ENV)/.$*"; }
 
 kernelspec: build needs-run
 	"$(BIN)/aner-kernel" install --prefix "$(ENV)"
@@ -33,10 +40,10 @@ run: kernelspec
 
 test: build needs-test
 	go test ./...
-	$(PYTHON_IN_ENV) -m pytest -m "not slow"
+	$(PYTEST) tests --ignore=tests/gpu --ignore=tests/peers -m "not slow"
 
-lint: needs-lint needs-test
-	go vet ./...
+lint: needs-lint
+	go vet -tags standins ./...
 	go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT) run
 	$(PYTHON_IN_ENV) -m ruff check
 	$(PYTHON_IN_ENV) -m ruff format --check
@@ -44,3 +51,38 @@ lint: needs-lint needs-test
 
 clean:
 	rm -rf build dist
+
+# The slower suites. docs/architecture.md says what each one needs.
+
+test-slow: build needs-test
+	$(PYTEST) tests --ignore=tests/gpu --ignore=tests/peers -m slow
+
+test-race:
+	go test -race -short ./...
+
+test-fuzz:
+	scripts/fuzz
+
+test-portable:
+	scripts/test-portable
+
+test-gpu: needs-test
+	$(MAKE) -C tests/gpu PYTHON=$(PYTHON_IN_ENV)
+
+test-browser: build needs-browser
+	$(PYTEST) tests/browser
+
+test-vscode:
+	$(MAKE) -C editors/vscode test
+
+test-peers: build needs-peers
+	$(PYTEST) tests/peers
+
+parity:
+	go run ./tests/parity/aner_parity -device $(DEVICE)
+
+standins:
+	$(MAKE) -C tests/standins
+
+vscode:
+	$(MAKE) -C editors/vscode package

@@ -1,0 +1,74 @@
+// Package structure tests the shape of the codebase: which way imports point, and what the Go API promises.
+package structure
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/go/packages"
+)
+
+const module = "aner-kernel"
+
+// mayImport lists what each part may import besides its own packages. A package belongs to the longest part that
+// its path begins with.
+var mayImport = map[string][]string{
+	"cmd":        {"kernelspec", "protocol", "session", "nn", "devices", "internal"},
+	"kernelspec": {"internal"},
+	"protocol":   {},
+
+	"session": {
+		"session/internal/stdlib", "session/internal/render", "session/internal/lang", "nn", "devices", "internal",
+	},
+	"session/internal/stdlib": {
+		"session/internal/render", "session/internal/numerics", "session/internal/lang", "ml", "nn", "devices", "internal",
+	},
+	"session/internal/render":   {"session/internal/numerics", "ml", "nn", "devices", "internal"},
+	"session/internal/numerics": {"nn", "devices", "internal"},
+	"session/internal/lang":     {"internal"},
+
+	"ml":               {"nn", "devices", "internal"},
+	"nn":               {"devices", "internal"},
+	"devices":          {"devices/cpu", "devices/cuda", "devices/mps", "internal"},
+	"devices/cpu":      {"devices/internal", "internal"},
+	"devices/cuda":     {"devices/internal", "devices/cpu", "internal"},
+	"devices/mps":      {"devices/internal", "devices/cpu", "internal"},
+	"devices/internal": {"internal"},
+	"internal":         {},
+
+	"tests": {"session", "ml", "nn", "devices", "internal"},
+}
+
+func load(t *testing.T, mode packages.LoadMode, patterns ...string) []*packages.Package {
+	t.Helper()
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | mode, Dir: "../.."}, patterns...)
+	if err != nil || len(loaded) == 0 || packages.PrintErrors(loaded) > 0 {
+		t.Fatalf("cannot load %v: %v", patterns, err)
+	}
+	return loaded
+}
+
+// partOf returns the part that a package of this module belongs to, or "" if there is none.
+func partOf(path string) (longest string) {
+	for part := range mayImport {
+		if strings.HasPrefix(path+"/", module+"/"+part+"/") && len(part) > len(longest) {
+			longest = part
+		}
+	}
+	return longest
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for _, p := range load(t, packages.NeedImports, "./...") {
+		from := partOf(p.PkgPath)
+		if from == "" {
+			t.Errorf("%s has no place in the table of imports", p.PkgPath)
+		}
+		for path := range p.Imports {
+			if to := partOf(path); to != "" && to != from && !slices.Contains(mayImport[from], to) {
+				t.Errorf("%s imports %s, but %s may import only %v", p.PkgPath, path, from, mayImport[from])
+			}
+		}
+	}
+}
