@@ -54,6 +54,8 @@ func load(path string, functions map[string]*uintptr) error {
 	if replacement := os.Getenv(librarySetting); replacement != "" {
 		path = replacement
 	}
+	runtime.LockOSThread() // the loader keeps its last error for each thread
+	defer runtime.UnlockOSThread()
 	library, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return fmt.Errorf("cannot load %s: %w", path, err)

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// The error allowed to each library function, in units in the last place. The first three are the limits that
-// the Metal Shading Language specification sets with fast math off; they are the loosest of any back end's.
+// The error allowed to each library function, in units in the last place. The first three must hold for the
+// GPU vendors' precise functions, which are a few ulps off, and rule out their fast ones, which lose many more.
 const (
 	expULPs     = 4
 	logULPs     = 4

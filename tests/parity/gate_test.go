@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"os/exec"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +29,7 @@ func open(t *testing.T, name string) Target {
 }
 
 func TestGate(t *testing.T) {
+	t.Parallel()
 	report := Run(t.Context(), open(t, cmp.Or(os.Getenv("ANER_PARITY_DEVICE"), "cpu")), Options{Quick: true})
 	t.Log("\n" + report.Summary())
 	if !report.OK() {
@@ -36,6 +39,19 @@ func TestGate(t *testing.T) {
 		if report.tallies[i][backend.Float32].passed == 0 {
 			t.Errorf("no case passed under the budget of %s", b.operation)
 		}
+	}
+}
+
+// The CPU's kernels are chosen once for a process, so this needs another.
+func TestGateOnThePortableCPU(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("only on amd64 can a setting turn the assembly off")
+	}
+	t.Parallel()
+	child := exec.Command(os.Args[0], "-test.v", "-test.run", "^TestGate$")
+	child.Env = append(os.Environ(), "GODEBUG=cpu.avx2=off", "ANER_PARITY_DEVICE=cpu")
+	if output, err := child.CombinedOutput(); err != nil || !strings.Contains(string(output), "portable") {
+		t.Errorf("%v\n%s", err, output)
 	}
 }
 
