@@ -3,6 +3,7 @@ package parity
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -30,7 +31,11 @@ func open(t *testing.T, name string) Target {
 
 func TestGate(t *testing.T) {
 	t.Parallel()
-	report := Run(t.Context(), open(t, cmp.Or(os.Getenv("ANER_PARITY_DEVICE"), "cpu")), Options{Quick: true})
+	options := Options{Quick: true}
+	if testing.Short() {
+		options.Match = regexp.MustCompile(`[/x](3|17|67)[/x]|queue|not_finite|then_|^raw/(exp|log|tanh|sigmoid)/|place`)
+	}
+	report := Run(t.Context(), open(t, cmp.Or(os.Getenv("ANER_PARITY_DEVICE"), "cpu")), options)
 	t.Log("\n" + report.Summary())
 	if !report.OK() {
 		t.Fail()
@@ -48,7 +53,7 @@ func TestGateOnThePortableCPU(t *testing.T) {
 		t.Skip("only on amd64 can a setting turn the assembly off")
 	}
 	t.Parallel()
-	child := exec.Command(os.Args[0], "-test.v", "-test.run", "^TestGate$")
+	child := exec.Command(os.Args[0], "-test.v", "-test.run", "^TestGate$", fmt.Sprint("-test.short=", testing.Short()))
 	child.Env = append(os.Environ(), "GODEBUG=cpu.avx2=off", "ANER_PARITY_DEVICE=cpu")
 	if output, err := child.CombinedOutput(); err != nil || !strings.Contains(string(output), "portable") {
 		t.Errorf("%v\n%s", err, output)
