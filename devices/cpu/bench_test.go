@@ -33,9 +33,9 @@ func onEveryBench(b *testing.B, name string, flops int, prepare func(r *rig) *ba
 
 // pooled moves the operands into the device's own memory.
 func (r *rig) pooled(op *backend.Op) *backend.Op {
-	return r.moved(op, func(bytes []byte) (backend.Buffer, int) {
-		buffer, _ := r.device.Alloc(len(bytes))
-		copy(buffer.Host(), bytes[guardElements*r.dtype.Size():])
+	return moved(op, func(old *hostBuffer) (backend.Buffer, int) {
+		buffer, _ := r.device.Alloc(len(old.bytes))
+		copy(buffer.Host(), old.bytes[guardElements*old.elementSize:])
 		return buffer, 0
 	})
 }

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"os"
+	"os/exec"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 	"unsafe"
@@ -34,8 +37,8 @@ func everyKind(rows, cols int) []sample {
 
 // outcome runs an operation on copies of its operands, and returns the bytes of its outputs.
 func (r *rig) outcome(op backend.Op) (outputs []byte) {
-	r.run(r.moved(&op, func(bytes []byte) (backend.Buffer, int) {
-		return &hostBuffer{slices.Clone(bytes)}, guardElements
+	r.run(moved(&op, func(old *hostBuffer) (backend.Buffer, int) {
+		return &hostBuffer{bytes: slices.Clone(old.bytes)}, guardElements
 	}))
 	for _, out := range op.Out {
 		if out.Present() {
@@ -116,6 +119,26 @@ func TestLongOperationsKeepLookingAtTheirContext(t *testing.T) {
 	out := r.blank(1, 1)
 	r.run(r.op(backend.Sum, out, r.matrix(1000, 1000, 1)))
 	r.expect("the next operation", out, func(int, int) (float64, float64) { return 1e6, 0 })
+}
+
+// Code that is chosen by GODEBUG can only be seen from a new process.
+func TestGODEBUGSelectsThePortablePath(t *testing.T) {
+	const setting = "cpu.avx2=off,cpu.asimd=off"
+	if os.Getenv("GODEBUG") == setting {
+		if got, want := New().Info().Provider, kernel.Portable().Name; got != want {
+			t.Fatalf("the provider is %q, want %q", got, want)
+		}
+		return
+	}
+	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), "GODEBUG="+setting)
+	output, err := child.CombinedOutput()
+	if errors.Is(err, syscall.ENOEXEC) {
+		t.Skip("an emulator cannot start this program again")
+	}
+	if err != nil {
+		t.Errorf("%v: %s", err, output)
+	}
 }
 
 func TestBlocksAreAlignedAndReused(t *testing.T) {

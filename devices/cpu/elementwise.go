@@ -90,38 +90,3 @@ func (j *mapJob[T]) Do(_ context.Context, task int, _ *workers.Scratch) bool {
 	}
 	return true
 }
-
-type convertJob[T kernel.Float] struct {
-	out    []T
-	narrow []float32
-	wide   []float64
-}
-
-func (e *engine[T]) convert(ctx context.Context, op *backend.Op) bool {
-	j := &e.converting
-	j.out = elements[T](&op.Out[0])
-	if op.DType == backend.Float32 {
-		j.wide = elements[float64](&op.In[0])
-	} else {
-		j.narrow = elements[float32](&op.In[0])
-	}
-	finite := e.crew.run(ctx, j, ceilDiv(len(j.out), taskElements), len(j.out)*costly)
-	*j = convertJob[T]{}
-	return finite
-}
-
-func (j *convertJob[T]) Do(_ context.Context, task int, _ *workers.Scratch) bool {
-	start := task * taskElements
-	out := j.out[start:min(start+taskElements, len(j.out))]
-	if j.wide != nil {
-		return convert(out, j.wide[start:])
-	}
-	return convert(out, j.narrow[start:])
-}
-
-func convert[To, From kernel.Float](out []To, in []From) bool {
-	for i, value := range in[:len(out)] {
-		out[i] = To(value)
-	}
-	return kernel.Finite(out)
-}

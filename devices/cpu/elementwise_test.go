@@ -138,8 +138,7 @@ func TestCopyTakesAnyStrides(t *testing.T) {
 
 func TestConvertRoundsAndWidens(t *testing.T) {
 	onEveryRig(t, func(r *rig) {
-		other := *r
-		other.dtype = backend.Float32 + backend.Float64 - r.dtype
+		other := r.inOtherPrecision()
 		for _, shape := range shapes {
 			x, out := other.uniform(shape[0], shape[1], -9, 9), r.blank(shape[0], shape[1])
 			r.run(r.op(backend.Convert, out, x))

@@ -17,7 +17,10 @@ const (
 )
 
 // hostBuffer is memory that a test owns. It starts as NaNs, so that reading a guard or skipping an output shows.
-type hostBuffer struct{ bytes []byte }
+type hostBuffer struct {
+	bytes       []byte
+	elementSize int
+}
 
 func (b *hostBuffer) Host() []byte { return b.bytes }
 
@@ -43,11 +46,21 @@ func (r *rig) useThreads(threads int) {
 }
 
 func onEveryRig(t *testing.T, test func(r *rig)) {
-	for _, provider := range kernel.Supported() {
+	providers := kernel.Supported()
+	if testing.Short() {
+		providers = providers[:1]
+	}
+	for _, provider := range providers {
 		for _, dtype := range []backend.DType{backend.Float32, backend.Float64} {
 			t.Run(provider.Name+"/"+dtype.String(), func(t *testing.T) { test(newRig(t, provider, dtype)) })
 		}
 	}
+}
+
+func (r *rig) inOtherPrecision() *rig {
+	other := *r
+	other.dtype = backend.Float32 + backend.Float64 - r.dtype
+	return &other
 }
 
 func (r *rig) round(x float64) float64 {
@@ -78,7 +91,7 @@ func (r *rig) blank(rows, cols int) backend.Operand {
 	for n := 1; n < len(bytes); n *= 2 {
 		copy(bytes[n:], bytes[:n])
 	}
-	return backend.Dense(&hostBuffer{bytes}, guardElements, rows, cols)
+	return backend.Dense(&hostBuffer{bytes, r.dtype.Size()}, guardElements, rows, cols)
 }
 
 func (r *rig) filled(rows, cols int, value func(i int) float64) backend.Operand {
@@ -106,7 +119,7 @@ func (r *rig) uniform(rows, cols int, low, high float64) backend.Operand {
 }
 
 func indexColumn(indices ...int32) backend.Operand {
-	return backend.Dense(&hostBuffer{backend.Bytes(indices)}, 0, len(indices), 1)
+	return backend.Dense(&hostBuffer{bytes: backend.Bytes(indices)}, 0, len(indices), 1)
 }
 
 func (r *rig) set(o backend.Operand, row, col int, value float64) {
@@ -146,7 +159,7 @@ func (r *rig) op(code backend.Code, out backend.Operand, in ...backend.Operand) 
 }
 
 // moved gives each guarded operand a new buffer and offset. Operands that shared a buffer still do.
-func (r *rig) moved(op *backend.Op, move func(bytes []byte) (backend.Buffer, int)) *backend.Op {
+func moved(op *backend.Op, move func(*hostBuffer) (backend.Buffer, int)) *backend.Op {
 	places := map[backend.Buffer]backend.Operand{}
 	for _, operands := range [][]backend.Operand{op.In[:], op.Out[:]} {
 		for i, o := range operands {
@@ -155,7 +168,7 @@ func (r *rig) moved(op *backend.Op, move func(bytes []byte) (backend.Buffer, int
 			}
 			place, seen := places[o.Buffer]
 			if !seen {
-				place.Buffer, place.Offset = move(o.Buffer.Host())
+				place.Buffer, place.Offset = move(o.Buffer.(*hostBuffer))
 				places[o.Buffer] = place
 			}
 			operands[i].Buffer, operands[i].Offset = place.Buffer, place.Offset

@@ -43,6 +43,7 @@ func samples(rows, cols int) []sample {
 			}
 			return r.op(backend.Gather, r.blank(rows, cols), x(r), indexColumn(indices...))
 		}},
+		{"convert", func(r *rig) *backend.Op { return r.op(backend.Convert, r.blank(rows, cols), x(r.inOtherPrecision())) }},
 		{"adam", func(r *rig) *backend.Op { return r.adam(x(r), x(r), x(r), x(r), 1) }},
 	}
 }

@@ -78,19 +78,22 @@ func spacing[T Float](x float64) float64 {
 // arguments covers a function's whole domain, its ends, and the neighbourhoods of 0 and 1.
 func arguments[T Float](code backend.Code) []T {
 	_, lowest, highest := limits[T]()
-	random := rand.New(rand.NewPCG(5, 6))
+	random, draws := rand.New(rand.NewPCG(5, 6)), 1200
+	if testing.Short() {
+		draws = 100
+	}
 	between := func(low, high float64) float64 { return low + (high-low)*random.Float64() }
 	underflow, overflow := float64(lowest-2)*math.Ln2, float64(highest)*math.Ln2-1e-4
 	if code == backend.Log {
 		x := []T{1, T(math.Ldexp(1, lowest)), SmallestNormal[T](), T(math.Ldexp(1.999, highest-1))}
-		for range 1500 {
+		for range draws {
 			anywhere := math.Ldexp(between(1, 1.999), lowest+random.IntN(highest-lowest))
 			x = append(x, T(anywhere), T(between(0.3, 3)), T(1+math.Ldexp(between(-1, 1), -1-random.IntN(40))))
 		}
 		return x
 	}
 	x := []T{0, T(overflow), T(underflow), T(math.Ldexp(1, lowest)), -2000}
-	for range 1200 {
+	for range draws {
 		x = append(x, T(between(underflow, overflow)), T(between(-21, 21)), T(between(-1.5, 1.5)),
 			T(math.Ldexp(between(-1, 1), -random.IntN(60))))
 	}

@@ -3455,3 +3455,19 @@ block:
 	SUBQ $4, CX; CMPQ CX, R11; MOVQ R11, CX; JNE block
 	CMPQ R12, R10; LEAQ 8(R12), R12; JNE row
 	VZEROUPPER; RET
+
+// func avx2Float32Convert(out *float32, in unsafe.Pointer, n int)
+TEXT ·avx2Float32Convert(SB), NOSPLIT, $0-24
+	MOVQ out+0(FP), DI; MOVQ in+8(FP), SI; MOVQ n+16(FP), R11
+	XORQ CX, CX; VXORPS X1, X1, X1
+	LEAQ -4(R11), AX; CMPQ CX, AX; JGT fourDone
+four:
+	VCVTPD2PSY (SI)(CX*8), X0; VMOVUPS X0, (DI)(CX*4)
+	ADDQ $4, CX; CMPQ CX, AX; JLE four
+fourDone:
+	LEAQ -1(R11), AX; CMPQ CX, AX; JGT oneDone
+one:
+	VCVTSD2SS (SI)(CX*8), X1, X0; VMOVSS X0, (DI)(CX*4)
+	ADDQ $1, CX; CMPQ CX, AX; JLE one
+oneDone:
+	VZEROUPPER; RET

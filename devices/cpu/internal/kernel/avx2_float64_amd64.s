@@ -3539,3 +3539,19 @@ block:
 	SUBQ $2, CX; CMPQ CX, R11; MOVQ R11, CX; JNE block
 	CMPQ R12, R10; LEAQ 4(R12), R12; JNE row
 	VZEROUPPER; RET
+
+// func avx2Float64Convert(out *float64, in unsafe.Pointer, n int)
+TEXT ·avx2Float64Convert(SB), NOSPLIT, $0-24
+	MOVQ out+0(FP), DI; MOVQ in+8(FP), SI; MOVQ n+16(FP), R11
+	XORQ CX, CX; VXORPS X1, X1, X1
+	LEAQ -4(R11), AX; CMPQ CX, AX; JGT fourDone
+four:
+	VCVTPS2PD (SI)(CX*4), Y0; VMOVUPD Y0, (DI)(CX*8)
+	ADDQ $4, CX; CMPQ CX, AX; JLE four
+fourDone:
+	LEAQ -1(R11), AX; CMPQ CX, AX; JGT oneDone
+one:
+	VCVTSS2SD (SI)(CX*4), X1, X0; VMOVSD X0, (DI)(CX*8)
+	ADDQ $1, CX; CMPQ CX, AX; JLE one
+oneDone:
+	VZEROUPPER; RET

@@ -100,6 +100,9 @@ type Set[T Float] struct {
 	// Transpose writes the transpose of the rows × cols matrix x into out. Both have a ColStride of 1.
 	Transpose func(out, x View[T], rows, cols int)
 
+	// Convert rounds or widens n elements of the other precision.
+	Convert func(out *T, in unsafe.Pointer, n int)
+
 	// SGD and Adam report whether every result is finite.
 	SGD, Adam func(step Step[T]) bool
 }

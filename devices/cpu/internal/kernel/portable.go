@@ -10,6 +10,7 @@ func portable[T Float]() Set[T] {
 		EachRow:    [reductions]Reduce[T]{eachRow(sum[T]), eachRow(sumOfSquares[T]), eachRow(largest[T])},
 		EachColumn: [reductions]Reduce[T]{sumColumns[T], sumSquaresOfColumns[T], maxColumns[T]},
 		Transpose:  transpose[T],
+		Convert:    convert[T],
 		SGD:        sgd[T],
 		Adam:       adam[T],
 	}
@@ -109,6 +110,20 @@ func transpose[T Float](out, x View[T], rows, cols int) {
 		for c, value := range x.Row(r, cols) {
 			target[c*out.RowStride+r] = value
 		}
+	}
+}
+
+func convert[T Float](out *T, in unsafe.Pointer, n int) {
+	if unsafe.Sizeof(*out) == 4 {
+		convertFrom(unsafe.Slice(out, n), (*float64)(in))
+	} else {
+		convertFrom(unsafe.Slice(out, n), (*float32)(in))
+	}
+}
+
+func convertFrom[To, From Float](out []To, in *From) {
+	for i, value := range unsafe.Slice(in, len(out)) {
+		out[i] = To(value)
 	}
 }
 

@@ -2,7 +2,11 @@
 
 package kernel
 
-import "aner-kernel/internal/backend"
+import (
+	"unsafe"
+
+	"aner-kernel/internal/backend"
+)
 
 func avx2Float32() (set Set[float32]) {
 	set.Multiply = avx2Float32Multiply
@@ -40,6 +44,7 @@ func avx2Float32() (set Set[float32]) {
 	set.SGD = avx2Float32SGD
 	set.Adam = avx2Float32Adam
 	set.Transpose = inBlocks(avx2Float32Transpose)
+	set.Convert = avx2Float32Convert
 	return set
 }
 
@@ -145,6 +150,9 @@ func avx2Float32Adam(step Step[float32]) bool
 //go:noescape
 func avx2Float32Transpose(out, x View[float32], rows, cols int)
 
+//go:noescape
+func avx2Float32Convert(out *float32, in unsafe.Pointer, n int)
+
 func avx2Float64() (set Set[float64]) {
 	set.Multiply = avx2Float64Multiply
 	set.PanelWidth = 8
@@ -181,6 +189,7 @@ func avx2Float64() (set Set[float64]) {
 	set.SGD = avx2Float64SGD
 	set.Adam = avx2Float64Adam
 	set.Transpose = inBlocks(avx2Float64Transpose)
+	set.Convert = avx2Float64Convert
 	return set
 }
 
@@ -286,6 +295,9 @@ func avx2Float64Adam(step Step[float64]) bool
 //go:noescape
 func avx2Float64Transpose(out, x View[float64], rows, cols int)
 
+//go:noescape
+func avx2Float64Convert(out *float64, in unsafe.Pointer, n int)
+
 func avx512Float32() (set Set[float32]) {
 	set.Multiply = avx512Float32Multiply
 	set.PanelWidth = 64
@@ -322,6 +334,7 @@ func avx512Float32() (set Set[float32]) {
 	set.SGD = avx512Float32SGD
 	set.Adam = avx512Float32Adam
 	set.Transpose = inBlocks(avx2Float32Transpose)
+	set.Convert = avx2Float32Convert
 	return set
 }
 
@@ -460,6 +473,7 @@ func avx512Float64() (set Set[float64]) {
 	set.SGD = avx512Float64SGD
 	set.Adam = avx512Float64Adam
 	set.Transpose = inBlocks(avx2Float64Transpose)
+	set.Convert = avx2Float64Convert
 	return set
 }
 

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"aner-kernel/internal/backend"
 )
@@ -135,6 +136,24 @@ func checkTranspose[T Float](b *bench[T]) {
 				return true
 			}, memory)
 		}
+	}
+}
+
+func TestConvertMatchesItsTwin(t *testing.T) {
+	forEachNativeSet(t, checkConvert[float32, float64], checkConvert[float64, float32])
+}
+
+func checkConvert[To, From Float](b *bench[To]) {
+	for n := 1; n <= 20; n++ {
+		in := backend.Elements[From](fenced(b, n*int(unsafe.Sizeof(From(0)))))
+		for i := range in {
+			in[i] = From(b.random.NormFloat64())
+		}
+		out, memory := b.matrix(0, 1, n, 0)
+		b.agree(fmt.Sprint(n, " elements"), 0, func(s *Set[To]) bool {
+			s.Convert(out.First, unsafe.Pointer(&in[0]), n)
+			return true
+		}, memory)
 	}
 }
 

@@ -27,7 +27,7 @@ func main() {
 // generate returns the text of each file, by name.
 func generate() (map[string]string, error) {
 	files := map[string]string{}
-	declarations := header + "package kernel\n\nimport \"aner-kernel/internal/backend\"\n\n"
+	declarations := header + "package kernel\n\nimport (\n\"unsafe\"\n\n\"aner-kernel/internal/backend\"\n)\n\n"
 	for _, t := range []target{{false, 32, 4}, {false, 32, 8}, {true, 64, 4}, {true, 64, 8}} {
 		f := &file{target: t}
 		f.product()
@@ -35,6 +35,7 @@ func generate() (map[string]string, error) {
 		f.reductions()
 		f.updates()
 		f.transpose()
+		f.convert()
 		files[fmt.Sprintf("%s_%s_amd64.s", t.family(), t.goType())] = f.assembly()
 		declarations += f.goSource()
 	}

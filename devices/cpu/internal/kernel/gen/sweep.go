@@ -80,12 +80,16 @@ func (c *code) sweepLoop(w sweep, name string, firsts []int) {
 	c.stride(name, len(firsts), func() { c.sweepStep(w, name, firsts, false) })
 }
 
-// stride repeats a step of that many vectors for as long as it fits between CX and R11. It overwrites AX.
 func (c *code) stride(name string, vectors int, step func()) {
-	c.emit("LEAQ -%d(R11), AX; CMPQ CX, AX; JGT %sDone", vectors*c.lanes(), name)
+	c.strideBy(name, vectors*c.lanes(), step)
+}
+
+// strideBy repeats a step of that many elements for as long as it fits between CX and R11. It overwrites AX.
+func (c *code) strideBy(name string, elements int, step func()) {
+	c.emit("LEAQ -%d(R11), AX; CMPQ CX, AX; JGT %sDone", elements, name)
 	c.label(name)
 	step()
-	c.emit("ADDQ $%d, CX; CMPQ CX, AX; JLE %s", vectors*c.lanes(), name)
+	c.emit("ADDQ $%d, CX; CMPQ CX, AX; JLE %s", elements, name)
 	c.label(name + "Done")
 }
 
