@@ -123,6 +123,14 @@ func (r cellReport) entry(t testing.TB, code string) reportEntry {
 	return reportEntry{}
 }
 
+// repeats shrinks a heavy test under -short, which the slow instrumented and emulated runs pass.
+func repeats(count int) int {
+	if testing.Short() {
+		return count / 25
+	}
+	return count
+}
+
 // wantParts checks that text has each of the parts, in order.
 func wantParts(t testing.TB, text string, parts ...string) {
 	t.Helper()

@@ -198,7 +198,8 @@ func TestDevModeChangesNoBit(t *testing.T) {
 }
 
 func TestDevModeStaysBoundedOverAMillionOperations(t *testing.T) {
-	code := fmt.Sprintf(descent, 125_000, 1e-5) // a step has three operations, their gradients, a read and an update
+	// A step has three operations, their gradients, a read and an update.
+	code := fmt.Sprintf(descent, repeats(125_000), 1e-5)
 	for i := range 50 {
 		code += fmt.Sprintf("\nlet t%d = w * %d\nt%d.get(0, 0);", i, i, i)
 	}

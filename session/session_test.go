@@ -196,9 +196,9 @@ func TestManyCellsLeaveMemoryFlat(t *testing.T) {
 	}
 	runCells(100)
 	before := liveHeap()
-	runCells(10_000)
+	runCells(repeats(10_000))
 	if grown := liveHeap() - before; grown > 200_000 {
-		t.Errorf("10,000 cells left %d more bytes", grown)
+		t.Errorf("the cells left %d more bytes", grown)
 	}
 }
 
