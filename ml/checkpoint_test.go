@@ -99,7 +99,11 @@ func TestAModelFromAGPULoadsWithoutOne(t *testing.T) {
 
 func TestEveryCutAndEveryFlippedBitOfACheckpointIsRefused(t *testing.T) {
 	// The largest file gets every seventh flip, which reaches each byte.
-	for version, stride := range map[int]int{weightsVersion: 1, latestVersion: 7} {
+	strides := map[int]int{weightsVersion: 1, latestVersion: 7}
+	if testing.Short() {
+		strides = map[int]int{weightsVersion: 7}
+	}
+	for version, stride := range strides {
 		data := must(os.ReadFile(fixture(version)))
 		for length := range data {
 			if failure(readBytes(data[:length], nil)) == nil {
