@@ -105,7 +105,8 @@ var faults = []fault{
 	{
 		name: "a call from the wrong thread", file: "devices/cuda/driver.go", cases: "tanh",
 		right: "func (d *driver) Enter() error {", symptom: "this thread has no context",
-		wrong: "var entered bool\nfunc (d *driver) Enter() error { if entered { return nil }; entered = true;",
+		// The context is set once, on a thread that the opening goroutine then keeps.
+		wrong: "var set bool\nfunc (d *driver) Enter() error { if set { return nil }; set = true; runtime.LockOSThread()",
 	},
 }
 
@@ -155,7 +156,6 @@ func TestGateFindsEachPlantedFault(t *testing.T) {
 				t.Fatalf("the gate passed:\n%s", output)
 			}
 			mustSay(t, output, f.symptom, "the gate did not pass")
-			t.Log(output[:min(len(output), 600)])
 		})
 	}
 }
