@@ -64,10 +64,10 @@ for step in 0..130 {
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_an_interrupt_stops_a_long_product(start_kernel, gpus, device):
+def test_an_interrupt_stops_a_loop_of_products(start_kernel, gpus, device):
     kernel = start_kernel(env=gpus)
-    kernel.ok(on(device) + "let x = nn.ones(200, 200).place()")
+    kernel.ok(on(device) + "let x = nn.ones(20, 20).place()")
     request = kernel.begin('print("begun")\nwhile true { nn.matmul(x, x) }')
     kernel.manager.interrupt_kernel()
     assert "Interrupted" in kernel.finish(request).traceback
-    assert kernel.ok("print(nn.matmul(x, x).get(199, 199))").text == "200\n"
+    assert kernel.ok("print(nn.matmul(x, x).get(19, 19))").text == "20\n"

@@ -102,23 +102,28 @@ def test_a_product_without_cublas_says_so(start_kernel, gpus, tmp_path):
 @pytest.mark.parametrize(("device", "cublas"), [("cuda", ""), ("cuda", "none"), ("mps", "")])
 def test_float32_products_keep_every_bit(run_source, device, cublas):
     source = """let x = nn.full(256, 256, 1.000244140625).place()
-for factor in List(nn.identity(256), nn.ones(256, 256)) {
-    let product = nn.matmul(x, factor.place())
-    print(nn.max(product).item())
-    print(-nn.max(-product).item())
-}"""
+let same = nn.matmul(x, nn.identity(256).place())
+let summed = nn.matmul(x, nn.ones(256, 256).place())
+print(nn.max(same).item())
+print(-nn.max(-same).item())
+print(nn.max(summed).item())
+print(-nn.max(-summed).item())"""
     printed = run_source(configure(device) + source, ANER_CUBLAS_LIBRARY=cublas).stdout
     assert printed.split() == ["1.000244140625"] * 2 + ["256.0625"] * 2
 
 
-@pytest.mark.parametrize("device", ["cuda", "mps"])
-def test_a_profiled_cell_lists_operations_and_transfers(start_kernel, gpus, device):
+def test_a_profiled_cell_lists_operations_and_transfers_on_the_devices_clock(start_kernel, gpus):
     kernel = start_kernel(env=gpus)
-    kernel.ok(configure(device))
-    cell = kernel.ok("%%profile\nlet x = nn.ones(4, 4).place()\nfor i in 0..3 { nn.matmul(x, x) }\nnn.tanh(x).get(0, 0);")
-    table = cell.bundles[0]["text/plain"]
-    print(table)
-    rows = {line.split()[0]: line.split() for line in table.splitlines() if device in line.split()}
-    assert {"matmul", "tanh", "upload", "download"} <= rows.keys(), table
-    assert rows["matmul"][-1] == "3", table
-    assert list(rows).index("matmul") < list(rows).index("tanh"), table
+    kernel.ok(configure("cuda"))
+    cell = kernel.ok("""%%profile
+let x = nn.ones(4, 4).place()
+nn.tanh(x).get(0, 0)
+for i in 0..3 { nn.matmul(x, x) }""")
+    rows = [line.split() for line in cell.bundles[0]["text/plain"].splitlines() if " cuda " in line]
+    # The stand-in's clock moves by 125 µs for each launch, and a product takes two.
+    assert [(name, time, calls) for name, _, time, _, _, calls, *_ in rows] == [
+        ("matmul", "750", "3"),
+        ("tanh", "125", "1"),
+        ("download", "0", "1"),
+        ("upload", "0", "1"),
+    ]

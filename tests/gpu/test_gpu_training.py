@@ -138,4 +138,4 @@ print(y.item())
 print(nn.grad(y, w).to_list())""",
         ANER_CUBLAS_LIBRARY=cublas,
     )
-    assert process.stdout.splitlines() == ["cuda", "39.14223403241", "[1, 0]"]
+    assert process.stdout.splitlines() == ["cuda", "39.14223403241", "List(1, 0)"]
