@@ -111,11 +111,11 @@ func TestABlockOutlivesTheWorkThatUsesIt(t *testing.T) {
 	})
 }
 
-// Opening the device makes no event call and fewer than 100 calls of any other function that fails here.
+// Each failure is set to begin after the calls that opening the device makes.
 func TestALostContextIsNamedAndNeverCalledAgain(t *testing.T) {
 	for name, c := range map[string]struct{ failure, says string }{
 		"at a launch":   {"cuLaunchKernel:700:100", "CUDA_ERROR_ILLEGAL_ADDRESS"},
-		"at a wait":     {"cuEventSynchronize:702", "CUDA_ERROR_LAUNCH_TIMEOUT"},
+		"at a wait":     {"cuEventSynchronize:702:10", "CUDA_ERROR_LAUNCH_TIMEOUT"},
 		"at a readback": {"cuMemcpyDtoH_v2:700:100", "CUDA_ERROR_ILLEGAL_ADDRESS"},
 		"in cuBLAS":     {"cublasSgemm_v2:13:100,cuStreamSynchronize:700:50", "CUDA_ERROR_ILLEGAL_ADDRESS"},
 	} {
@@ -124,7 +124,7 @@ func TestALostContextIsNamedAndNeverCalledAgain(t *testing.T) {
 				b := openBench(t)
 				x, out := b.filled(4, 4, 1), b.filled(4, 4, 0)
 				var lost error
-				for step := 0; step < 1000 && !errors.Is(lost, backend.ErrLost); step++ {
+				for step := 0; step < 10_000 && !errors.Is(lost, backend.ErrLost); step++ {
 					if lost = b.run(backend.MatMul, out, x, x); lost == nil && name != "at a wait" {
 						lost = b.queue.Sync()
 					}
@@ -215,6 +215,29 @@ func TestALargeProductIsCutAndCanBeInterrupted(t *testing.T) {
 		}
 		if longest := slices.Max(calls(t, "cuEventRecord")); longest > 4 {
 			t.Errorf("%d pieces were queued at once", longest)
+		}
+	})
+}
+
+func TestAHugeGroupIsSummedInPieces(t *testing.T) {
+	isolated(t, nil, func(t *testing.T) {
+		b := openBench(t)
+		column := func(numbers []int32) backend.Operand {
+			operand := b.filled(len(numbers), 1, 0)
+			must(t, b.queue.Upload(operand.Buffer, 0, backend.Bytes(numbers)))
+			return operand
+		}
+		members, starts := column(make([]int32, 200_000)), column([]int32{0, 5, 5, 199_990, 200_000})
+		out := b.filled(4, 1, 9)
+		before := len(calls(t, "cuLaunchKernel"))
+		must(t, b.run(backend.SumGroups, out, b.filled(1, 1, 2), members, starts))
+		if launches := len(calls(t, "cuLaunchKernel")) - before; launches != 3 {
+			t.Errorf("got %d launches, want 3", launches)
+		}
+		got := make([]float32, 4)
+		must(t, b.queue.Download(backend.Bytes(got), out.Buffer, 0))
+		if want := []float32{10, 0, 399_970, 20}; !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
 		}
 	})
 }

@@ -93,8 +93,8 @@ var faults = []fault{
 		right: "BARRIER();  // the slabs are free", settings: []string{ownProducts}, symptom: "a race in shared memory",
 	},
 	{
-		name: "a swapped transpose", file: "devices/cuda/blas.go", cases: "matmul",
-		right: "operationOn(p.B), operationOn(p.A)", wrong: "operationOn(p.A), operationOn(p.B)", symptom: "matmul",
+		name: "a swapped transpose", file: "devices/internal/gpu/product.go", cases: "matmul",
+		right: "Transposed: true}", wrong: "Transposed: operand.Rows != operand.Cols}", symptom: "FAIL raw/matmul",
 	},
 	{
 		name: "a wrong argument width", file: "devices/internal/gpu/plan.go", cases: "gather",
@@ -106,7 +106,7 @@ var faults = []fault{
 		name: "a call from the wrong thread", file: "devices/cuda/driver.go", cases: "tanh",
 		right: "func (d *driver) Enter() error {", symptom: "this thread has no context",
 		// The context is set once, on a thread that the opening goroutine then keeps.
-		wrong: "var set bool\nfunc (d *driver) Enter() error { if set { return nil }; set = true; runtime.LockOSThread()",
+		wrong: "var set bool\nfunc (d *driver) Enter() error { if set { return nil }; set = true; runtime.LockOSThread();",
 	},
 }
 

@@ -129,7 +129,8 @@ func expectNotFinite(err error) error {
 	return err
 }
 
-// products are exact in any order of summation, but not in TF32, which drops the 2^-12 of each left factor.
+// products tries each pair of transposes. The results are exact in any order of summation, but not in TF32, which drops
+// the 2^-12 of each left factor.
 func (c *checker[T]) products() {
 	const rows, depth, cols = 24, 16, 40
 	left := func(r, k int) float64 { return smallInteger(r, k) + 0x1p-12 }
@@ -139,8 +140,24 @@ func (c *checker[T]) products() {
 		}
 		return total
 	}
-	a, b := c.place(rows, depth, left), c.place(depth, cols, smallInteger)
-	c.expect("a product", c.compute(backend.MatMul, rows, cols, a, b), cols, 0, product)
-	c.expect("a product of transposes", c.compute(backend.MatMul, cols, rows, b.Transposed(), a.Transposed()), rows, 0,
-		func(r, c int) float64 { return product(c, r) })
+	for _, a := range c.eachStorage(rows, depth, left) {
+		for _, b := range c.eachStorage(depth, cols, smallInteger) {
+			c.expect("a product", c.compute(backend.MatMul, rows, cols, a, b), cols, 0, product)
+		}
+	}
+	if c.device.config.LibraryError != nil {
+		return
+	}
+
+	// A library may turn to its less precise units only for a product of some size.
+	const size = 128
+	identity := func(r, c int) float64 { return float64(flag(r == c)) }
+	same := c.compute(backend.MatMul, size, size, c.place(size, size, left), c.place(size, size, identity))
+	c.expect("a large product", same, size, 0, left)
+}
+
+// eachStorage places a matrix as it is, and as its transpose at an odd offset, as a fit's one buffer may hold it.
+func (c *checker[T]) eachStorage(rows, cols int, element formula) []backend.Operand {
+	shifted := c.place(1, 1+rows*cols, func(_, i int) float64 { return element((i-1)%rows, (i-1)/rows) })
+	return []backend.Operand{c.place(rows, cols, element), backend.Dense(shifted.Buffer, 1, cols, rows).Transposed()}
 }

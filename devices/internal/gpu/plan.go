@@ -24,6 +24,7 @@ type (
 		serial, count                                                        uint32
 	}
 	shapeParams struct{ serial, count, cols uint32 }
+	groupParams struct{ serial, count, cols, from, to uint32 }
 )
 
 // The places of a launch's buffers.
@@ -123,7 +124,7 @@ func flag(set bool) uint32 {
 	return 0
 }
 
-// run launches any operation but a product.
+// run launches any operation that is not cut into pieces.
 func (l *launcher) run(op *backend.Op) error {
 	l.bind(op)
 	if op.DType == backend.Float64 {
@@ -141,8 +142,6 @@ func runAs[T float](l *launcher, op *backend.Op) error {
 		return l.runShaped(convertBody, op)
 	case backend.Gather:
 		return l.runShaped(gatherBody, op)
-	case backend.SumGroups:
-		return l.runShaped(sumGroupsBody, op)
 	case backend.SGD:
 		return start(l, sgdBody.in(op.DType), blocksFor(op.Out[0].Len()), updateParamsOf[T](op))
 	case backend.Adam:
@@ -159,6 +158,15 @@ func (l *launcher) runShaped(kernel body, op *backend.Op) error {
 	out := &op.Out[0]
 	params := shapeParams{serial: op.Serial, count: uint32(out.Len()), cols: uint32(out.Cols)}
 	return start(l, kernel.in(op.DType), blocksFor(out.Len()), params)
+}
+
+// sumGroups launches the part of op that adds a stretch of the members.
+func (l *launcher) sumGroups(op *backend.Op, from, to int) error {
+	out := &op.Out[0]
+	l.bind(op)
+	return start(l, sumGroupsBody.in(op.DType), blocksFor(out.Len()), groupParams{
+		serial: op.Serial, count: uint32(out.Len()), cols: uint32(out.Cols), from: uint32(from), to: uint32(to),
+	})
 }
 
 func mapParamsOf[T float](op *backend.Op) mapParams[T] {

@@ -16,7 +16,8 @@ const (
 	batchSeconds  = 4e-3
 	pieceSeconds  = 8e-3 // a longer product is cut into pieces
 	launchSeconds = 5e-6
-	elementWork   = 200 // moving an element through memory takes about as long as this many Float32 multiply-adds
+	fetchSeconds  = 1e-7 // for one of a series of reads by one thread
+	byteWork      = 50   // moving a byte through memory takes about as long as this many Float32 multiply-adds
 )
 
 const statusBytes = 4
@@ -58,28 +59,44 @@ func (q *queue) Run(ctx context.Context, op *backend.Op) error {
 	}
 	q.unsynced = true
 	defer q.report(op.Label)
+	defer runtime.KeepAlive(op) // its blocks must not be reclaimed before the work is queued
 
-	launch, elements := (*launcher).run, max(op.In[0].Len(), op.Out[0].Len())
-	if op.Code == backend.MatMul {
+	switch op.Code {
+	case backend.MatMul:
 		if err := q.multiply(ctx, op, productOf(op)); err != nil {
 			return err
 		}
-		launch, elements = (*launcher).finish, op.Out[0].Len()
+		seconds := q.secondsToMove(&op.Out[0], op)
+		return q.stepUnlessCancelled(ctx, seconds, func() error { return q.launcher.finish(op) })
+	case backend.SumGroups:
+		return q.sumGroups(ctx, op)
+	default:
+		seconds := max(q.secondsToMove(&op.In[0], op), q.secondsToMove(&op.Out[0], op))
+		return q.stepUnlessCancelled(ctx, seconds, func() error { return q.launcher.run(op) })
 	}
-	if err := ctx.Err(); err != nil {
-		return err
+}
+
+func (q *queue) secondsToMove(operand *backend.Operand, op *backend.Op) float64 {
+	return float64(operand.Len()*op.DType.Size()) * byteWork / q.device.config.Float32Rate
+}
+
+// sumGroups queues op in pieces, since one thread may have to add every member in turn.
+func (q *queue) sumGroups(ctx context.Context, op *backend.Op) error {
+	const stretch = int(pieceSeconds / fetchSeconds)
+	members := op.In[1].Len()
+	for from := 0; from < members; from += stretch {
+		to := min(from+stretch, members)
+		seconds := float64(to-from)*fetchSeconds + q.secondsToMove(&op.Out[0], op)
+		err := q.stepUnlessCancelled(ctx, seconds, func() error { return q.launcher.sumGroups(op, from, to) })
+		if err != nil {
+			return err
+		}
 	}
-	seconds := float64(elements*op.DType.Size()/4) * elementWork / config.Float32Rate
-	err := q.step(seconds, func() error { return launch(&q.launcher, op) })
-	runtime.KeepAlive(op) // its blocks must not be reclaimed before the work is queued
-	return err
+	return nil
 }
 
 // multiply queues a product in pieces, between which it can be interrupted and other queues can work.
 func (q *queue) multiply(ctx context.Context, op *backend.Op, product Product) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
 	d := q.device
 	seconds := product.work() / d.config.rate(op.DType)
 	if seconds > pieceSeconds {
@@ -91,12 +108,19 @@ func (q *queue) multiply(ctx context.Context, op *backend.Op, product Product) e
 		}
 	}
 	q.piece = product
-	return q.step(seconds, func() error {
+	return q.stepUnlessCancelled(ctx, seconds, func() error {
 		if d.config.LibraryError == nil {
 			return d.driver.Multiply(&q.piece)
 		}
 		return q.launcher.multiply(op, &q.piece)
 	})
+}
+
+func (q *queue) stepUnlessCancelled(ctx context.Context, seconds float64, work func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return q.step(seconds, work)
 }
 
 // step calls work inside the driver, and times it or paces it.

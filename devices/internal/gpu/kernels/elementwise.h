@@ -120,15 +120,24 @@ FUNCTION void gatherRows(Call<T> call, ShapeParams p) {
     call.out0[i] = checked(call, call.in0[rows[i / p.cols] * p.cols + i % p.cols]);
 }
 
+struct GroupParams {
+    u32 serial, count, cols, from, to;
+};
+
+// A group is summed in order by one thread, so a launch takes only a stretch of the members, to stay short. It goes on
+// from the sums of the launches before it.
 template <typename T>
-FUNCTION void sumGroups(Call<T> call, ShapeParams p) {
+FUNCTION void sumGroups(Call<T> call, GroupParams p) {
     u32 i = elementOf(call);
     if (i >= p.count) return;
     GLOBAL const u32* rows = (GLOBAL const u32*)call.in1;
     GLOBAL const u32* starts = (GLOBAL const u32*)call.in2;
-    u32 group = i / p.cols, col = i % p.cols, end = starts[group + 1];
-    T total = T(0);
-    for (u32 member = starts[group]; member < end; member++) total += call.in0[rows[member] * p.cols + col];
+    u32 group = i / p.cols, col = i % p.cols;
+    u32 first = starts[group] > p.from ? starts[group] : p.from;
+    u32 end = starts[group + 1] < p.to ? starts[group + 1] : p.to;
+    if (p.from > 0 && first >= end) return;
+    T total = p.from > 0 ? call.out0[i] : T(0);
+    for (u32 member = first; member < end; member++) total += call.in0[rows[member] * p.cols + col];
     call.out0[i] = checked(call, total);
 }
 

@@ -3,6 +3,9 @@
 //
 // Every entry takes the same eight buffers and one parameter struct, whose Go twin has the same name and layout.
 // Grids have one dimension, and every block has BLOCK threads.
+//
+// An output may be one of the inputs, though Metal's compiler may assume that buffers never overlap. So a thread reads
+// only the elements that it writes, and reads them all before its first store; and no pointer is declared restrict.
 #include "prelude.h"
 #include "common.h"
 #include "elementwise.h"
@@ -15,7 +18,7 @@
     ENTRY(sgd_##suffix, T, aner::sgd, aner::UpdateParams<T>, 1)                                         \
     ENTRY(adam_##suffix, T, aner::adam, aner::UpdateParams<T>, 1)                                       \
     ENTRY(gather_##suffix, T, aner::gatherRows, aner::ShapeParams, 1)                                   \
-    ENTRY(sum_groups_##suffix, T, aner::sumGroups, aner::ShapeParams, 1)                                \
+    ENTRY(sum_groups_##suffix, T, aner::sumGroups, aner::GroupParams, 1)                                \
     ENTRY(sum_##suffix, T, aner::sumLines, aner::LineParams<T>, aner::BLOCK)                            \
     ENTRY(max_##suffix, T, aner::maxLines, aner::LineParams<T>, aner::BLOCK)                            \
     ENTRY(argmax_##suffix, T, aner::argMax, aner::LineParams<T>, aner::BLOCK)                           \
