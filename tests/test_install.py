@@ -97,6 +97,7 @@ def test_a_kernel_installed_from_a_path_with_spaces_starts_with_an_empty_path(st
         (["install", "--user", "--prefix", "."], 2, "only one of"),
         (["install", "--prefix", ".", "--precision", "Float8"], 2, "Float8"),
         (["install", "--prefix", ".", "--name", "my kernel"], 1, "my kernel"),
+        (["uninstall", "aner-gpu"], 2, "--name"),
         (["uninstall", "--device", "cpu"], 2, "--device"),
     ],
     ids=str,

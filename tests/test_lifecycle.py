@@ -80,6 +80,13 @@ def test_the_kernel_starts_when_its_device_is_absent(start_kernel):
     assert absent in kernel.run("import aner.nn\nnn.zeros(1, 1).place()").error["evalue"]
 
 
+def test_jupyter_run_runs_a_file(tmp_path):
+    """It passes the file's name to the kernel as well."""
+    (tmp_path / "answer.aner").write_text("print(6 * 7)")
+    command = [sys.executable, "-m", "jupyter_client.runapp", "--kernel", "aner", "answer.aner"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True, timeout=PATIENCE) == "42\n"
+
+
 def test_the_way_vs_code_starts_and_ends_a_kernel(tmp_path):
     """It spawns the kernelspec's argv with no JPY_PARENT_PID, probes with bare connections and sends SIGTERM."""
     path, info = write_connection_file(str(tmp_path / "kernel v3.json"), ip="127.0.0.1", key=b"vscode")

@@ -92,8 +92,8 @@ def test_only_the_newer_of_two_connections_with_one_identity_gets_its_reply(kern
 
 
 def test_a_client_that_sends_zmtp_pings_stays_connected(kernel, connect):
-    shell = connect(kernel, "shell", zmq.DEALER, heartbeat_ivl=10, heartbeat_timeout=500, reconnect_ivl=-1)
-    request = ask(kernel, shell, "execute_request", {"code": "import aner.time\ntime.sleep(0.7)"})
+    shell = connect(kernel, "shell", zmq.DEALER, heartbeat_ivl=10, heartbeat_timeout=1000, reconnect_ivl=-1)
+    request = ask(kernel, shell, "execute_request", {"code": "import aner.time\ntime.sleep(1.3)"})
     assert receive(kernel, shell)["parent_header"]["msg_id"] == request
 
 

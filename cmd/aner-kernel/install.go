@@ -16,9 +16,9 @@ const defaultName = "aner"
 func install(args []string) error {
 	flags := newFlags("install")
 	where := addLocation(flags)
-	displayName := flags.String("display-name", "", "the `TEXT` that launchers show (default: Aner, and the name if it differs)")
+	displayName := flags.String("display-name", "", "the `TEXT` that launchers show (default: from the name)")
 	runFlags := runflags.Add(flags)
-	if err := parse(flags, args, 0); err != nil {
+	if err := parseOnlyFlags(flags, args); err != nil {
 		return err
 	}
 	if _, err := runFlags.Options(); err != nil {
@@ -50,7 +50,7 @@ func install(args []string) error {
 func uninstall(args []string) error {
 	flags := newFlags("uninstall")
 	where := addLocation(flags)
-	if err := parse(flags, args, 0); err != nil {
+	if err := parseOnlyFlags(flags, args); err != nil {
 		return err
 	}
 	dataDir, err := where.dataDir()

@@ -78,16 +78,19 @@ func newFlags(usage string) *pflag.FlagSet {
 	return flags
 }
 
-// parse reads the flags and insists on the number of other arguments.
-func parse(flags *pflag.FlagSet, args []string, operands int) error {
+func parse(flags *pflag.FlagSet, args []string) error {
 	err := flags.Parse(args)
-	switch {
-	case errors.Is(err, pflag.ErrHelp):
-		return err
-	case err != nil:
+	if err != nil && !errors.Is(err, pflag.ErrHelp) {
 		return wrongCall{err}
-	case flags.NArg() != operands:
-		return wrongCall{fmt.Errorf("expected aner-kernel %s [flags], but the arguments are %q", flags.Name(), flags.Args())}
 	}
-	return nil
+	return err
+}
+
+// parseOnlyFlags is parse for a command that takes no other argument.
+func parseOnlyFlags(flags *pflag.FlagSet, args []string) error {
+	err := parse(flags, args)
+	if err == nil && flags.NArg() > 0 {
+		return wrongCall{fmt.Errorf("%s takes only flags, not %q; a name goes after --name", flags.Name(), flags.Arg(0))}
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -17,8 +18,12 @@ import (
 func serve(args []string) error {
 	flags := newFlags("serve FILE")
 	runFlags := runflags.Add(flags)
-	if err := parse(flags, args, 1); err != nil {
+	if err := parse(flags, args); err != nil {
 		return err
+	}
+	// Further arguments are ignored: `jupyter run` appends the files that it is about to send.
+	if flags.NArg() == 0 {
+		return wrongCall{errors.New("serve needs the connection file that Jupyter wrote: aner-kernel serve FILE")}
 	}
 	options, err := runFlags.Options()
 	if err != nil {
@@ -30,7 +35,7 @@ func serve(args []string) error {
 	if err != nil {
 		return err
 	}
-	// The session is never closed: the process ends with it, and a cell that ignores its interrupt may still be using it.
+	// The session is never closed: it ends with the process, and a cell that ignores its interrupt may still use it.
 	notebook, err := session.New(options)
 	if err != nil {
 		return err
