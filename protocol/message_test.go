@@ -74,7 +74,8 @@ func FuzzDecode(f *testing.F) {
 	separator := []byte{0}
 	valid := signed(testKey, newHeader("history_request"), header{}, object{"hist_access_type": "search", "n": 2})
 	f.Add(bytes.Join(valid, separator))
-	f.Add([]byte("route\x00<IDS|MSG>\x00\x00{\"msg_type\":\"x\"}\x00null\x00\x00{\"code\":\"é\",\"cursor_pos\":9}\x00buffer"))
+	f.Add([]byte("route\x00<IDS|MSG>\x00\x00{\"msg_type\":\"x\"}\x00null\x00\x00" +
+		"{\"code\":\"é\",\"cursor_pos\":9}\x00buffer"))
 	f.Add([]byte("<IDS|MSG>\x00\x00{"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		frames := bytes.Split(data, separator)

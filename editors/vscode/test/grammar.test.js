@@ -43,9 +43,12 @@ const cases = {
     type("Int64"), operator("->"), type("Float64"),
   ],
   "var 이름: Bool = true": [
-    ["var", "storage.type"], ["이름", "variable.other"], type("Bool"), operator("="), ["true", "constant.language.boolean"],
+    ["var", "storage.type"], ["이름", "variable.other"], type("Bool"), operator("="),
+    ["true", "constant.language.boolean"],
   ],
-  "for i in 0..1_000": [["for", "keyword.control"], ["in", "keyword.control"], number("0"), operator(".."), number("1_000")],
+  "for i in 0..1_000": [
+    ["for", "keyword.control"], ["in", "keyword.control"], number("0"), operator(".."), number("1_000"),
+  ],
   "x2 += 1.5e-3 % 2": [operator("+="), number("1.5e-3"), operator("%"), number("2")],
   "if (letter) { format }": [["if", "keyword.control"]],
   "n < cast<Int64>(cast)": [
