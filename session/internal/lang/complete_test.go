@@ -1,8 +1,11 @@
 package lang_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"aner-kernel/session"
 )
 
 func hostWithBindings(t testing.TB) *host {
@@ -65,6 +68,28 @@ func TestComplete(t *testing.T) {
 	h.mustRun("live(1)")
 }
 
+func TestCompletionKnowsTheStandardLibrary(t *testing.T) {
+	s := newSession(t, session.Options{})
+	execute(t, s, "import aner.dataset\nimport aner.nn\nlet split = dataset.iris().split(test: 0.2, seed: 1)")
+	for cell, want := range map[string]string{
+		"split.train().feature_|":                     "feature_names",
+		`nn.configure(device: "cpu", precision: "Fl|`: "Float32 Float64",
+		`nn.configure(device: "cpu", po|`:             "policy:",
+		"([[1, 2]] * 2).slice_|":                      "slice_cols slice_rows",
+		`Date.try_parse("2001-02-03").unwrap().m|`:    "month",
+		"Result.|":      "err ok",
+		"help(nn.matm|": "matmul",
+	} {
+		var got []string
+		for _, item := range s.Complete(atCursor(cell)).Items {
+			got = append(got, item.Text)
+		}
+		if slices.Sort(got); strings.Join(got, " ") != want {
+			t.Errorf("%q offers %q, want %q", cell, got, want)
+		}
+	}
+}
+
 func TestCompletionReplacesWhatWasTyped(t *testing.T) {
 	h := hostWithBindings(t)
 	for cell, want := range map[string]string{
@@ -102,6 +127,7 @@ func TestInspect(t *testing.T) {
 		"let x: Bo|x":                 "type Box",
 		"unknown|":                    "",
 		"wh|ile":                      "",
+		"import an|er.shop":           "",
 		"|":                           "",
 	} {
 		description, _ := h.Inspect(atCursor(cell))

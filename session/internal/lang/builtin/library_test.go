@@ -26,6 +26,25 @@ func TestAMistakeInASignatureIsRefused(t *testing.T) {
 	}
 }
 
+type tally struct{ bytes int }
+
+func (t *tally) Reserve(bytes int) error {
+	t.bytes += bytes
+	return nil
+}
+
+func TestGrowingAStringAllocatesInProportionToItsLength(t *testing.T) {
+	const pieces, piece = 100_000, "0123456789"
+	var reserved tally
+	text := builtin.String("")
+	for range pieces {
+		text, _ = builtin.Concat(text, builtin.String(piece), &reserved)
+	}
+	if length := pieces * len(piece); text.Str() != strings.Repeat(piece, pieces) || reserved.bytes > 6*length {
+		t.Errorf("a String of %d bytes took %d", len(text.Str()), reserved.bytes)
+	}
+}
+
 func TestPreviewStopsBetweenCharacters(t *testing.T) {
 	c := &builtin.Call{}
 	list, _ := builtin.ListOf(c, []string{"añb", "more"}, builtin.String)

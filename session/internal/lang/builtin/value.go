@@ -45,11 +45,6 @@ func String(s string) Value {
 	return Value{typ: StringType, bits: uint64(utf8.RuneCountInString(s)), ref: s}
 }
 
-// Concat joins two Strings.
-func Concat(a, b Value) Value {
-	return Value{typ: StringType, bits: a.bits + b.bits, ref: a.Str() + b.Str()}
-}
-
 // Scalar makes a value of a scalar type from the word that Bits gave.
 func Scalar(t *Type, bits uint64) Value { return Value{typ: t, bits: bits} }
 
@@ -78,6 +73,9 @@ func (v Value) Bool() bool { return v.bits != 0 }
 
 // Str gives a String, or "" for any other value.
 func (v Value) Str() string {
+	if long, ok := v.ref.(*longString); ok {
+		return long.text
+	}
 	s, _ := v.ref.(string)
 	return s
 }
@@ -103,8 +101,13 @@ func (v Value) Result() *Result {
 	return result
 }
 
-// Object gives what Type.Wrap was given.
-func (v Value) Object() any { return v.ref }
+// Object gives what Type.Wrap was given, or a String as a string.
+func (v Value) Object() any {
+	if long, ok := v.ref.(*longString); ok {
+		return long.text
+	}
+	return v.ref
+}
 
 // Retain adds a reference to a counted value, and returns the value.
 func (v Value) Retain() Value {

@@ -104,14 +104,14 @@ func (t *thread) cast(register int32, v builtin.Value, to *builtin.Type) error {
 }
 
 func (t *thread) concat(target *builtin.Value, x, y builtin.Value) error {
-	if err := t.machine.reserve(len(x.Str()) + len(y.Str())); err != nil {
-		return err
-	}
 	if err := t.ctx.Err(); err != nil {
 		return err
 	}
-	set(target, builtin.Concat(x, y))
-	return nil
+	joined, err := builtin.Concat(x, y, t.machine.memory)
+	if err == nil {
+		set(target, joined)
+	}
+	return err
 }
 
 // accessGlobal reads or writes a global ref, or says why sprint could not do so for a word.

@@ -88,7 +88,7 @@ func (c *checker) importModule(stmt *syntax.Import) {
 	for i, name := range stmt.Path {
 		names[i] = name.Text
 	}
-	c.offer(stmt.Path[0], func() []Candidate { return []Candidate{{Name: "aner", Kind: "module"}} })
+	c.offer(stmt.Path[0], func() []Candidate { return []Candidate{{Name: "aner", Kind: "keyword"}} })
 	last := stmt.Path[len(stmt.Path)-1]
 	if len(names) == 2 {
 		c.offer(last, c.moduleCandidates)
