@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"aner-kernel/session"
@@ -25,15 +26,21 @@ func TestBootstrapExampleMatchesItsPythonTwin(t *testing.T) {
 		printedHash = "b44d61602f4ea9e7f9152f3269ef1a17e76cbc77ab93cbe0751946a988c180ba"
 		savedHash   = "2303f2ea28374b5b308e88d1a403e171bc942edd18390c95a34d2c8a4cbae809"
 	)
-	hash := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
-	printed, result := execute(t, newSession(t, session.Options{}), bootstrapExample(t))
-	if result.Error != nil || hash(printed) != printedHash {
-		t.Fatalf("the example gave %v, and printed:\n%s", result.Error, printed)
+	program := bootstrapExample(t)
+	if testing.Short() {
+		program = strings.Replace(program, "let stations = 39", "let stations = 3", 1)
 	}
-	for _, name := range []string{"bootstrap_1_worker.csv", "bootstrap_4_workers.csv"} {
-		if got := hash(readFile(t, name)); got != savedHash {
-			t.Errorf("%s has the hash %s, want %s", name, got, savedHash)
-		}
+	hash := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+	printed, result := execute(t, newSession(t, session.Options{}), program)
+	if result.Error != nil {
+		t.Fatal(result.Error)
+	}
+	saved := readFile(t, "bootstrap_4_workers.csv")
+	if saved != readFile(t, "bootstrap_1_worker.csv") {
+		t.Error("one worker and four saved different files")
+	}
+	if !testing.Short() && (hash(printed) != printedHash || hash(saved) != savedHash) {
+		t.Errorf("the saved file has the hash %s, and the example printed:\n%s", hash(saved), printed)
 	}
 }
 
