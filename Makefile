@@ -5,6 +5,7 @@ BIN := $(BUILD)/bin
 ENV ?= $(BUILD)/env
 PYTHON_IN_ENV := "$(ENV)/bin/python"
 PYTEST := $(PYTHON_IN_ENV) -m pytest
+CLIENT_TESTS := tests/test_*.py
 DEVICE ?= cpu
 GOLANGCI_LINT := v2.15.0
 
@@ -18,8 +19,8 @@ unexport JUPYTER_PATH
 # The targets share one environment.
 .NOTPARALLEL:
 .PHONY: build kernelspec lab run test lint clean
-.PHONY: test-slow test-race test-fuzz test-portable test-gpu test-browser test-vscode test-peers
-.PHONY: parity standins vscode
+.PHONY: test-slow test-race test-fuzz test-portable test-gpu test-browser test-vscode test-packaging test-peers
+.PHONY: dist parity standins vscode
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags=-s -o "$(BIN)/" ./cmd/...
@@ -40,7 +41,7 @@ run: kernelspec
 
 test: build needs-test
 	go test ./...
-	$(PYTEST) tests --ignore=tests/gpu --ignore=tests/peers -m "not slow"
+	$(PYTEST) $(CLIENT_TESTS) -m "not slow"
 
 lint: needs-lint
 	go vet -tags standins ./...
@@ -55,7 +56,7 @@ clean:
 # The slower suites. docs/architecture.md says what each one needs.
 
 test-slow: build needs-test
-	$(PYTEST) tests --ignore=tests/gpu --ignore=tests/peers -m slow
+	$(PYTEST) $(CLIENT_TESTS) -m slow
 
 test-race:
 	go test -race -short ./...
@@ -75,8 +76,14 @@ test-browser: build needs-browser
 test-vscode:
 	$(MAKE) -C editors/vscode test
 
+test-packaging: build needs-packaging
+	$(PYTEST) tests/packaging
+
 test-peers: build needs-peers
 	$(PYTEST) tests/peers
+
+dist: needs-dist
+	$(PYTHON_IN_ENV) scripts/dist.py
 
 parity:
 	go run ./tests/parity/aner_parity -device $(DEVICE)

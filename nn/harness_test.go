@@ -101,7 +101,7 @@ func (r *rig) near(t *nn.Tensor, tolerance float64, want ...float64) {
 		r.t.Fatalf("got %v, want %v", got, want)
 	}
 	for i := range want {
-		if close := math.Abs(got[i]-want[i]) <= tolerance*(1+math.Abs(want[i])); !close {
+		if within := math.Abs(got[i]-want[i]) <= tolerance*(1+math.Abs(want[i])); !within {
 			r.t.Fatalf("got %v, want %v", got, want)
 		}
 	}
