@@ -20,7 +20,7 @@ unexport JUPYTER_PATH
 .NOTPARALLEL:
 .PHONY: build kernelspec lab run test lint clean
 .PHONY: test-slow test-race test-fuzz test-portable test-gpu test-browser test-vscode test-packaging test-peers
-.PHONY: dist parity standins vscode
+.PHONY: dist parity standins gpu-bundle vscode
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags=-s -o "$(BIN)/" ./cmd/...
@@ -90,6 +90,9 @@ parity:
 
 standins:
 	$(MAKE) -C tests/standins
+
+gpu-bundle:
+	scripts/gpu-bundle
 
 vscode:
 	$(MAKE) -C editors/vscode package
