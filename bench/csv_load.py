@@ -1,33 +1,23 @@
-"""Time loading a CSV file of numbers into a tensor, beside pandas, and print one JSON line for each measurement.
+"""Time loading a CSV file of numbers into a tensor, beside pandas.
 
 Each load runs in a fresh process, which times itself, so start-up and imports are left out. Peak memory is that of the
-whole process. The exit status is 1 if a target is missed. Needs numpy and pandas, and Linux or macOS.
+whole process.
 """
 
-import argparse
-import json
+import io
 import math
-import os
 import subprocess
 import sys
-import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-COLUMNS = 20
-MOST_TIME = 2.0  # times pandas's
-MOST_MEMORY = 3.0  # times the tensor's size
-MOST_GROWTH = 15.0  # in time or memory, for ten times the rows
+import numpy as np
 
-# A process of its own writes the file, because a child's peak memory starts from its parent's.
-WRITE = """
-import sys, numpy as np
-path, rows, columns, style = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4]
-generator = np.random.default_rng(1)
-values = np.column_stack([generator.normal(size=(rows, columns)), generator.integers(3, size=rows)])
-names = [f"x{i}" for i in range(columns)] + ["label"]
-np.savetxt(path, values, fmt=[style] * columns + ["%d"], delimiter=",", header=",".join(names), comments="")
-"""
+from table import Row, Target
+
+NAMES = [f"x{i}" for i in range(20)]
+BLOCK_ROWS = 10_000  # formatting is slow, so a file repeats a block of rows
 
 PANDAS = """
 import time, pandas as pd
@@ -45,76 +35,62 @@ let features = {load}
 print(time.seconds() - start, nn.sum(features).item())
 """
 
-NAMES = ", ".join(f'"x{i}"' for i in range(COLUMNS))
+QUOTED_NAMES = ", ".join(f'"{name}"' for name in NAMES)
 LOADS = {
     "dataset.csv": 'dataset.csv("rows.csv", target: "label").features()',
-    "data.read_csv": f'data.tensor(data.read_csv("rows.csv"), List({NAMES}))',
+    "data.read_csv": f'data.tensor(data.read_csv("rows.csv"), List({QUOTED_NAMES}))',
 }
 
+# A child's peak memory starts from its parent's, so this small process stands between.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
 
-@dataclass
-class Run:
+
+class Load(NamedTuple):
     seconds: float
-    peak_bytes: int
     total: float
+    peak_bytes: float
 
 
-def run_once(command: list[str], folder: Path) -> Run:
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{command[0]} failed")
-    seconds, total = map(float, output.split())
-    return Run(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), total)
+def write_rows(path: Path, rows: int) -> None:
+    generator, block = np.random.default_rng(1), io.BytesIO()
+    values = np.column_stack([generator.normal(size=(BLOCK_ROWS, len(NAMES))), generator.integers(3, size=BLOCK_ROWS)])
+    np.savetxt(block, values, fmt="%.17g", delimiter=",")
+    with path.open("wb") as file:
+        file.write(",".join([*NAMES, "label\n"]).encode())
+        file.writelines([block.getvalue()] * (rows // BLOCK_ROWS))
 
 
-def measure(command: list[str], folder: Path, repeats: int) -> Run:
-    """Give the best time and the worst peak."""
-    runs = [run_once(command, folder) for _ in range(repeats)]
-    return Run(min(run.seconds for run in runs), max(run.peak_bytes for run in runs), runs[0].total)
-
-
-def measure_size(options: argparse.Namespace, folder: Path, rows: int) -> dict[str, Run]:
-    write = [sys.executable, "-c", WRITE, "rows.csv", str(rows), str(COLUMNS), options.style]
-    subprocess.run(write, cwd=folder, check=True)
-    runs = {"pandas": measure([sys.executable, "-c", PANDAS], folder, options.repeats)}
+def load_each(aner: Path, folder: Path, rows: int, rounds: int) -> dict[str, Load]:
+    """Gives each reader's best time and worst peak."""
+    write_rows(folder / "rows.csv", rows)
+    commands = {"pandas": [sys.executable, "-c", PANDAS]}
     for name, load in LOADS.items():
-        (folder / "load.aner").write_text(ANER.format(module=name.split(".")[0], load=load))
-        runs[name] = measure([str(options.aner.resolve()), "load.aner"], folder, options.repeats)
-        if not math.isclose(runs[name].total, runs["pandas"].total, rel_tol=1e-9, abs_tol=1e-6):
-            sys.exit(f"{name} read values that sum to {runs[name].total}, and pandas {runs['pandas'].total}")
-    for name, run in runs.items():
-        line = {"rows": rows, "columns": COLUMNS, "seconds": round(run.seconds, 4), "peak_bytes": run.peak_bytes}
-        print(json.dumps({"benchmark": "csv_load", "reader": name, **line}), flush=True)
-    return runs
+        (folder / f"{name}.aner").write_text(ANER.format(module=name.split(".")[0], load=load))
+        commands[name] = [str(aner), f"{name}.aner"]
+    runs: dict[str, list[Load]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            output = subprocess.check_output([sys.executable, "-S", "-c", LAUNCHER, *command], cwd=folder)
+            runs[name].append(Load(*map(float, output.split())))
+            ours, theirs = runs[name][-1].total, runs["pandas"][-1].total
+            if not math.isclose(ours, theirs, rel_tol=1e-9):
+                sys.exit(f"{name} read values that sum to {ours}, and pandas {theirs}")
+    return {name: min(each)._replace(peak_bytes=max(run.peak_bytes for run in each)) for name, each in runs.items()}
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--aner", type=Path, default=Path(__file__).parent.parent / "build/bin/aner")
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--style", default="%.17g", help="how the file writes a number, such as %%.6f")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        tenth = measure_size(options, Path(folder), options.rows // 10)
-        whole = measure_size(options, Path(folder), options.rows)
-    all_met = True
+def measure(aner: Path, folder: Path, rows: int, rounds: int) -> Iterator[Row]:
+    tenth, whole = (load_each(aner, folder, count, rounds) for count in (rows // 10, rows))
+    pandas, tensor_bytes = whole["pandas"], 8 * rows * len(NAMES)
     for name in LOADS:
-        ratios = {
-            "time_over_pandas": (whole[name].seconds / whole["pandas"].seconds, MOST_TIME),
-            "peak_over_tensor": (whole[name].peak_bytes / (8 * options.rows * COLUMNS), MOST_MEMORY),
-            "time_over_tenth": (whole[name].seconds / tenth[name].seconds, MOST_GROWTH),
-            "peak_over_tenth": (whole[name].peak_bytes / tenth[name].peak_bytes, MOST_GROWTH),
+        times = {"pandas": pandas.seconds, "10 × a tenth": 10 * tenth[name].seconds}
+        yield Row(f"csv {name}", whole[name].seconds, times, Target(("pandas",), must=0.5))
+        peaks = {
+            "3 × tensor": 3 * tensor_bytes,
+            "pandas": pandas.peak_bytes,
+            "10 × a tenth": 10 * tenth[name].peak_bytes,
         }
-        met = all(ratio <= most for ratio, most in ratios.values())
-        all_met &= met
-        figures = {key: round(ratio, 2) for key, (ratio, _) in ratios.items()}
-        print(json.dumps({"benchmark": "csv_load", "reader": name, **figures, "targets_met": met}))
-    return 0 if all_met else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        yield Row(f"csv {name}, peak", whole[name].peak_bytes, peaks, Target(("3 × tensor",), must=1), unit="bytes")

@@ -1,0 +1,48 @@
+"""Time Aner's kernel beside ipykernel, through jupyter_client, in turns."""
+
+import os
+import statistics
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import kernel_latency as latency
+from table import Row, Target
+
+INTERRUPT_LIMIT = 0.1
+
+
+def install(aner: Path, folder: Path) -> None:
+    """Puts a kernelspec where only this process looks, and keeps the user's settings from slowing ipykernel."""
+    command = [str(aner.with_name("aner-kernel")), "install", "--prefix", str(folder)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    os.environ["JUPYTER_PATH"] = str(folder / "share" / "jupyter")
+    os.environ["IPYTHONDIR"] = str(folder / "ipython")
+
+
+def visit(kernel: str, cells: int) -> tuple[float, float, float]:
+    """Gives the seconds of a start and of the median cell, and the bytes that the kernel holds after one cell."""
+    with latency.running(kernel) as (manager, client, start):
+        latency.round_trip(client, "1 + 1")
+        idle = latency.resident_mib(manager) * 2**20
+        trips = [latency.round_trip(client, "1 + 1") for _ in range(latency.WARM_UP_CELLS + cells)]
+    return start, statistics.median(trips[-cells:]), idle
+
+
+def measure(aner: Path, folder: Path, rounds: int, cells: int) -> Iterator[Row]:
+    install(aner, folder)
+    visits = [(visit("aner", cells), visit("python3", cells)) for _ in range(1 + rounds)][1:]
+    figures = (("start", "seconds", 20, 50), ("round trip", "seconds", 4, 10), ("idle memory", "bytes", 3, 5))
+    for i, (name, unit, must, aim) in enumerate(figures):
+        ours, theirs = (min(pair[kernel][i] for pair in visits) for kernel in (0, 1))
+        yield Row(f"kernel {name}", ours, {"ipykernel": theirs}, Target(("ipykernel",), must, aim), unit)
+
+
+def measure_interrupts(aner: Path, folder: Path, count: int) -> Iterator[Row]:
+    """Gives the slowest of several interrupts, which fall at different points of the work."""
+    install(aner, folder)
+    with latency.running("aner") as (_, client, _):
+        latency.round_trip(client, latency.SETUP)
+        for work, code in latency.ENDLESS.items():
+            worst = max(latency.interrupt_latency(client, code, after=0.1 + 0.023 * i) for i in range(count))
+            yield Row(f"interrupt {work}", worst, {"limit": INTERRUPT_LIMIT}, Target(("limit",), must=1))

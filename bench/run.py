@@ -1,0 +1,141 @@
+"""Time Aner programs beside their peers, and print the table of ratios. Needs Linux or macOS.
+
+A missed target shows in the table and never in the exit status, which is 1 only if a contestant fails or if results
+disagree.
+"""
+
+import argparse
+import math
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import bootstrap
+import csv_load
+import kernels
+from cases import PRECISIONS, Case, all_cases
+from contestants import BENCH, Contestants, busy_core
+from table import Row, Target, markdown
+
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+THREAD_COUNTS = sorted({1, max(1, CORES // 2), CORES})
+HOPELESS = 1.5  # a thread count that is this many times slower than a peer's best gets no more turns
+BUSY_SLOWDOWN = 1.5
+
+
+@dataclass
+class Bench:
+    contestants: Contestants
+    rounds: int
+    quick: bool
+
+    def race(self, case: Case) -> Iterator[Row]:
+        """Each round gives every contestant a turn, and each one's best round counts."""
+        counts = {peer: [1] if peer == "CPython" else THREAD_COUNTS for peer in case.peers}
+        ours, theirs = math.inf, {peer: dict.fromkeys(counts[peer], math.inf) for peer in case.peers}
+        for _ in range(self.rounds):
+            aner = self.contestants.aner_turn(case)
+            ours = min(ours, aner.seconds)
+            for peer, times in theirs.items():
+                for threads in counts[peer]:
+                    turn = self.contestants.peer_turn(case, peer, threads)
+                    turn.verify(aner, case, peer)
+                    times[threads] = min(times[threads], turn.seconds)
+                counts[peer] = [threads for threads in times if times[threads] < HOPELESS * min(times.values())]
+        best = {peer: min(times, key=times.__getitem__) for peer, times in theirs.items()}
+        yield Row(case.name, ours, {peer: theirs[peer][best[peer]] for peer in best}, case.target, threads=best)
+
+    def beside_busy_core(self, case: Case) -> Iterator[Row]:
+        """Sets all threads beside a spinning process against one thread on a quiet machine."""
+        alone, crowded = [], []
+        for _ in range(min(self.rounds, 2)):
+            alone.append(self.contestants.aner_turn(case, threads=1).seconds)
+            with busy_core():
+                crowded.append(self.contestants.aner_turn(case).seconds)
+        target = Target(("one thread",), must=1 / BUSY_SLOWDOWN)
+        yield Row(f"busy {case.name}", min(crowded), {"one thread": min(alone)}, target)
+
+    def long_fit(self, case: Case) -> Iterator[Row]:
+        """Adam's moments decay toward subnormal numbers, which would make the later epochs the slower."""
+        times = 2 if self.quick else 100
+        longer = replace(case, settings=case.settings | {"epochs": times * case.settings["epochs"]})
+        short, long = (self.contestants.aner_turn(each).seconds for each in (case, longer))
+        peer = f"{times} × the short fit"
+        yield Row(f"long {case.name}", long, {peer: times * short}, Target((peer,)))
+
+    def gonum(self, case: Case) -> Iterator[Row]:
+        """gonum is timed by a Go benchmark."""
+        pattern = f"Product512/gonum/{case.precision}"
+        command = ["go", "test", "-run=^$", f"-bench={pattern}", "-benchtime=4x", f"-count={self.rounds}", "./nn"]
+        output = subprocess.check_output(command, cwd=BENCH.parent, text=True)
+        theirs = min(map(float, re.findall(r"([\d.]+) ns/op", output))) / 1e9
+        ours = min(self.contestants.aner_turn(case).seconds for _ in range(self.rounds))
+        yield Row(f"gonum {case.name}", ours, {"gonum": theirs}, Target(("gonum",), must=5))
+
+    def measurements(self) -> dict[str, Callable[[], Iterator[Row]]]:
+        cases = {case.name: case for case in all_cases(self.quick)}
+        aner, folder, rounds = self.contestants.aner, self.contestants.folder, self.rounds
+        csv_rows, cells, interrupts = (100_000, 5, 1) if self.quick else (1_000_000, 200, 6)
+        on_gonum = [cases[f"product 512 {precision}"] for precision in PRECISIONS]
+        on_busy_core = [case for case in cases.values() if case.beside_busy_core]
+        return {
+            **{name: partial(self.race, case) for name, case in cases.items()},
+            "bootstrap example": partial(bootstrap.measure, aner, rounds),
+            "kernel": partial(kernels.measure, aner, folder, rounds, cells),
+            "csv": partial(csv_load.measure, aner, folder, csv_rows, min(rounds, 2)),
+            **{f"gonum {case.name}": partial(self.gonum, case) for case in on_gonum},
+            "long fit digits Float32": partial(self.long_fit, cases["fit digits Float32"]),
+            "interrupt": partial(kernels.measure_interrupts, aner, folder, interrupts),
+            **{f"busy {case.name}": partial(self.beside_busy_core, case) for case in on_busy_core},
+        }
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help="how the names of the rows to run start, such as 'fit' or 'step 128'")
+    parser.add_argument("--aner", type=Path, default=BENCH.parent / "build/bin/aner", help="the program to time")
+    parser.add_argument("--rounds", type=int, default=3, help="turns for each contestant (default: 3)")
+    parser.add_argument("--seconds", type=float, default=0.1, help="the least length of a turn (default: 0.1)")
+    parser.add_argument("--quick", action="store_true", help="only check that all of it runs, on smaller inputs")
+    options = parser.parse_args()
+    if options.rounds < 1 or not 0 <= options.seconds < math.inf:
+        parser.error("--rounds needs at least 1, and --seconds a number that is not negative")
+    if not options.aner.is_file():
+        parser.error(f"there is no {options.aner}; run `make build`")
+    if options.quick:
+        options.rounds, options.seconds = 1, 0
+    return options
+
+
+def main() -> None:
+    options, began = parse_options(), time.perf_counter()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Contestants(options.aner.resolve(), Path(folder), options.seconds) as c,
+    ):
+        measurements = Bench(c, options.rounds, options.quick).measurements()
+        for start in options.rows:
+            if not any(name.startswith(start) for name in measurements):
+                sys.exit(f"no row starts with {start!r}; choose from: {', '.join(measurements)}")
+        rows: list[Row] = []
+        for name, measure in measurements.items():
+            if name.startswith(tuple(options.rows or [""])):
+                print(f"{time.perf_counter() - began:4.0f} s  {name}", file=sys.stderr)
+                rows.extend(measure())
+        versions = sorted({f"{peer.name} {peer.version}" for peer in c.peers.values()})
+    print(markdown(rows))
+    print(f"\n{CORES} cores, {platform.system()} {platform.machine()}", *versions, sep="; ")
+    if options.quick:
+        print("This was a quick run: its figures mean nothing.")
+
+
+if __name__ == "__main__":
+    main()
