@@ -34,6 +34,12 @@ def test_the_notebook_runs(notebooks, path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.parametrize("name", ["precision", "tensor_devices"])
+def test_an_anernb_has_the_cells_of_its_twin(name):
+    twin, original = (nbformat.read(ROOT / "notebooks" / (name + end), as_version=4) for end in (".anernb", ".ipynb"))
+    assert twin.cells == original.cells, f"copy {name}.ipynb to {name}.anernb"
+
+
 def test_the_tour_trains_iris_and_exports_with_highlighting(notebooks):
     done = run_script(notebooks / "tour.ipynb", "--output", notebooks / "done.ipynb")
     assert float(re.search(r"^test accuracy ([\d.]+)$", done.stdout, re.MULTILINE)[1]) >= 0.85

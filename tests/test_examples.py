@@ -1,0 +1,27 @@
+"""The example programs, each run in a copy of its folder. They assert on their own results."""
+
+import shutil
+
+import pytest
+from harness import ROOT
+
+EXAMPLES = sorted(path.name for path in (ROOT / "examples").glob("*.aner"))
+
+
+@pytest.fixture(autouse=True)
+def examples(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_example_runs_within_the_bounded_limits(run_program, name):
+    done = run_program("aner", name, "--limits", "bounded")
+    assert done.returncode == 0, done.stderr
+    assert done.stdout
+
+
+@pytest.mark.parametrize(("policy", "precision", "left"), [("preserve", "Float64", 1), ("fast", "Float32", 0)])
+def test_flags_choose_the_precision_of_one_source(run_program, policy, precision, left):
+    done = run_program("aner", "tensor_precision.aner", "--device", "cpu", "--precision-policy", policy)
+    assert f"trained on cpu in {precision}\n" in done.stdout, done.stderr
+    assert done.stdout.endswith(f"(1e8 + 1) - 1e8 = {left}\n")
