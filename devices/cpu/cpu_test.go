@@ -50,7 +50,7 @@ func (r *rig) outcome(op backend.Op) (outputs []byte) {
 
 func TestThreadsNeverChangeABit(t *testing.T) {
 	onEveryRig(t, func(r *rig) {
-		for _, s := range everyKind(260, 520) {
+		for _, s := range everyKind(260, 770) {
 			op := *s.prepare(r)
 			r.useThreads(1)
 			want := r.outcome(op)
@@ -77,7 +77,7 @@ func TestRunAllocatesNothing(t *testing.T) {
 func TestManyQueuesAtOnce(t *testing.T) {
 	first := newRig(t, kernel.Supported()[0], backend.Float32)
 	var group sync.WaitGroup
-	for _, s := range everyKind(200, 400) {
+	for _, s := range everyKind(200, 500) {
 		r, op := *first, *s.prepare(first)
 		want := first.outcome(op)
 		r.useThreads(3)

@@ -59,7 +59,7 @@ type crew struct {
 
 // Work is counted in elements of a cheap operation, such as an addition.
 const (
-	workPerThread = 1 << 15 // less than this is done sooner than another core can fetch it
+	workPerThread = 3 << 14 // less than this is done sooner than another core can fetch it
 	taskElements  = 1 << 14 // the size of a task, where the shape leaves a choice
 	costly        = 4       // the work in one exponential, logarithm or square root
 )

@@ -22,8 +22,8 @@ const (
 	bytesPerWork = 32
 
 	// More tasks even out the threads' loads, but each packs its operands again.
-	minTasksPerThread, maxTasksPerThread = 2, 8
-	taskWork                             = 1 << 21
+	maxTasksPerThread = 8
+	taskWork          = 1 << 20
 )
 
 // Lines of a matrix that lie far apart compete for a few of the cache's sets, unless they are packed first.
@@ -89,7 +89,7 @@ func (j *productJob[T]) plan(rows, cols, threads, work int) {
 		j.grid = newGrid(rows, cols, rows, cols)
 		return
 	}
-	tasks := threads * max(minTasksPerThread, min(work/threads/taskWork, maxTasksPerThread))
+	tasks := threads * max(1, min(work/threads/taskWork, maxTasksPerThread))
 	for threads > 1 && down*across < tasks {
 		height, width := rows/down, cols/across
 		if height < minBand && width < 2*panel {

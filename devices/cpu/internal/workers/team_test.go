@@ -92,7 +92,13 @@ func TestLedgerRestsOnlyAfterNetLosses(t *testing.T) {
 	if l.worthSharing(39*time.Millisecond) || !l.worthSharing(40*time.Millisecond) {
 		t.Errorf("a loss of 4 ms led to a rest of %v", l.restUntil)
 	}
-	if l.book(0, -time.Hour); !l.worthSharing(maxRest) {
+	if l.book(41*time.Millisecond, -time.Millisecond); l.rest != 80*time.Millisecond {
+		t.Errorf("a second loss at once led to a rest of %v", l.rest)
+	}
+	if l.book(time.Second, -time.Millisecond); l.rest != 10*time.Millisecond {
+		t.Errorf("a loss much later led to a rest of %v", l.rest)
+	}
+	if l.book(time.Hour, -time.Hour); !l.worthSharing(time.Hour + maxRest) {
 		t.Errorf("a suspended process led to a rest of %v", l.restUntil)
 	}
 }
