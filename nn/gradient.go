@@ -26,6 +26,9 @@ func (c *Context) relabel(name string, t *Tensor) (*Tensor, error) {
 	if err := t.usable(); err != nil {
 		return nil, err
 	}
+	if err := c.options.Memory.Reserve(headerBytes); err != nil {
+		return nil, err
+	}
 	result := t.shared()
 	c.observeSame(name, t, result)
 	return result, nil

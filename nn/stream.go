@@ -142,12 +142,18 @@ func (s *stream) sync() error {
 	return err
 }
 
+// headerBytes covers what the host keeps for a tensor on any device: the Tensor, its storage, the pool's handle and
+// its node in a graph. A long graph of small tensors is nearly all headers.
+const headerBytes = 768
+
 // alloc returns a block for bytes, with one reference.
 func (s *stream) alloc(bytes int) (*storage, error) {
+	onHost := headerBytes
 	if s.device == devices.CPU {
-		if err := s.context.options.Memory.Reserve(bytes); err != nil {
-			return nil, err
-		}
+		onHost += bytes
+	}
+	if err := s.context.options.Memory.Reserve(onHost); err != nil {
+		return nil, err
 	}
 	buffer, err := s.backend.Alloc(bytes)
 	if errors.Is(err, backend.ErrOutOfMemory) {
