@@ -18,16 +18,26 @@ func identityScaler(width int) scaler {
 // scaled presents values, which has a column for each of the scaler's, as the network takes them.
 func (s scaler) scaled(values []float64, describe func(row, col int) string) training.Matrix {
 	width := len(s.mean)
-	fill := func(dst []float64, first int) {
-		mean, scale := s.mean, s.scale[:len(s.mean)]
-		for source := values[first*width:]; len(dst) > 0; dst, source = dst[width:], source[width:] {
-			out, in := dst[:len(mean)], source[:len(mean)]
-			for j := range mean {
-				out[j] = (in[j] - mean[j]) / scale[j]
-			}
+	identity := identityScaler(width)
+	changes := !slices.Equal(s.mean, identity.mean) || !slices.Equal(s.scale, identity.scale)
+	read := func(scratch []float64, first int) []float64 {
+		rows := values[first*width:][:len(scratch)]
+		if !changes {
+			return rows
 		}
+		for start := 0; start < len(rows); start += width {
+			s.scaleRow(scratch[start:], rows[start:])
+		}
+		return scratch
 	}
-	return training.Matrix{Rows: len(values) / width, Cols: width, Fill: fill, Describe: describe}
+	return training.Matrix{Rows: len(values) / width, Cols: width, Read: read, Describe: describe}
+}
+
+func (s scaler) scaleRow(out, row []float64) {
+	out, row, scale := out[:len(s.mean)], row[:len(s.mean)], s.scale[:len(s.mean)]
+	for j, mean := range s.mean {
+		out[j] = (row[j] - mean) / scale[j]
+	}
 }
 
 // scalerBlock rows are summed together, as differences from the first of them, which keeps the cancellation in a

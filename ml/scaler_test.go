@@ -15,7 +15,7 @@ func standardized(t *testing.T, column []float64, later ...float64) []float64 {
 	s, err := fitScaler(training.Host{Context: t.Context()}, column, []string{"x"})
 	check(t, err)
 	scaled := make([]float64, len(later))
-	s.scaled(later, nil).Fill(scaled, 0)
+	scaled = s.scaled(later, nil).Read(scaled, 0)
 	return scaled
 }
 

@@ -21,10 +21,11 @@ const (
 func vector[T int | float64](what string, values []T) training.Matrix {
 	return training.Matrix{
 		Rows: len(values), Cols: 1,
-		Fill: func(dst []float64, first int) {
-			for i := range dst {
-				dst[i] = float64(values[first+i])
+		Read: func(scratch []float64, first int) []float64 {
+			for i := range scratch {
+				scratch[i] = float64(values[first+i])
 			}
+			return scratch
 		},
 		Describe: func(row, _ int) string { return fmt.Sprint(what, " ", row) },
 	}
@@ -107,9 +108,8 @@ func packRows[T float32 | float64](p *packer, dst []T, row int) error {
 	scratch := make([]float64, min(len(dst), max(1, scratchElements/cols)*cols))
 	for ; len(dst) > 0; row += len(scratch) / cols {
 		scratch = scratch[:min(len(scratch), len(dst))]
-		p.source.Fill(scratch, row)
-		if !roundAll(dst, scratch) {
-			if err := p.inspect(scratch, row); err != nil {
+		if values := p.source.Read(scratch, row); !roundAll(dst, values) {
+			if err := p.inspect(values, row); err != nil {
 				return err
 			}
 		}
@@ -118,18 +118,21 @@ func packRows[T float32 | float64](p *packer, dst []T, row int) error {
 	return nil
 }
 
-// roundAll reports whether every value was zero or well inside Float32's range. It has no branch on the values:
-// zeros are common in features, and fall at random.
+// roundAll reports whether every value was zero or well inside Float32's range. Subtracting 1 sends zero to
+// the far end, so that it takes no branch of its own: zeros are common in features, and fall at random.
 func roundAll[T float32 | float64](dst []T, values []float64) (ordinary bool) {
 	const smallest, largest = (1023 - 126) << 53, (1023 + 127) << 53 // 2^-126 and 2^127, less the sign bit
-	low, high := uint64(math.MaxUint64), uint64(0)
 	dst = dst[:len(values)]
 	for i, value := range values {
+		if magnitude := math.Float64bits(value) << 1; magnitude-1 < smallest || magnitude >= largest {
+			for ; i < len(values); i++ {
+				dst[i] = T(values[i])
+			}
+			return false
+		}
 		dst[i] = T(value)
-		magnitude := math.Float64bits(value) << 1
-		low, high = min(low, magnitude-1), max(high, magnitude)
 	}
-	return low >= smallest && high < largest
+	return true
 }
 
 func (p *packer) inspect(values []float64, row int) error {

@@ -35,7 +35,7 @@ func (r *rig) smallNetwork() *nn.Network {
 func matrixOf(values []float64) training.Matrix {
 	return training.Matrix{
 		Rows: len(values) / testFeatures, Cols: testFeatures,
-		Fill:     func(dst []float64, first int) { copy(dst, values[first*testFeatures:]) },
+		Read:     func(scratch []float64, first int) []float64 { return values[first*testFeatures:][:len(scratch)] },
 		Describe: func(row, col int) string { return fmt.Sprint("cell ", row, ",", col) },
 	}
 }

@@ -15,8 +15,9 @@ const (
 // A Matrix gives its values a few rows at a time, so that they can be scaled on their way to a device.
 type Matrix struct {
 	Rows, Cols int
-	// Fill writes as many whole rows as dst holds, from the one numbered first. Several goroutines call it at once.
-	Fill func(dst []float64, first int)
+	// Read returns as many whole rows as scratch holds, from the one numbered first: in scratch, or where they already
+	// lie. Several goroutines call it at once.
+	Read func(scratch []float64, first int) []float64
 	// Describe names a cell in an error.
 	Describe func(row, col int) string
 }
