@@ -20,7 +20,7 @@ unexport JUPYTER_PATH
 .NOTPARALLEL:
 .PHONY: build kernelspec lab run test lint clean
 .PHONY: test-slow test-race test-fuzz test-portable test-gpu test-browser test-vscode test-packaging test-peers
-.PHONY: dist parity standins gpu-bundle vscode
+.PHONY: bench dist parity standins gpu-bundle vscode
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags=-s -o "$(BIN)/" ./cmd/...
@@ -81,6 +81,9 @@ test-packaging: build needs-packaging
 
 test-peers: build needs-peers
 	$(PYTEST) tests/peers
+
+bench: build needs-bench
+	$(PYTHON_IN_ENV) bench/run.py $(BENCH_FLAGS)
 
 dist: needs-dist
 	$(PYTHON_IN_ENV) scripts/dist.py
