@@ -3,6 +3,8 @@ package ml
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"math"
 
@@ -96,10 +98,10 @@ func (m *Model) SaveWeights(c *nn.Context, path string) error {
 }
 
 func (m *Model) save(ctx context.Context, path string, version int) error {
-	return atomicfile.Replace(ctx, path, func(w io.Writer) error { return m.write(w, version) })
+	return atomicfile.Replace(ctx, path, func(w io.Writer) error { return m.write(ctx, w, version) })
 }
 
-func (m *Model) write(w io.Writer, version int) error {
+func (m *Model) write(ctx context.Context, w io.Writer, version int) error {
 	text, err := json.Marshal(m.describe(version))
 	if err != nil {
 		return err
@@ -108,8 +110,15 @@ func (m *Model) write(w io.Writer, version int) error {
 	for _, entry := range m.entries(version) {
 		tensors = append(tensors, entry.tensor())
 	}
-	metadata := safetensors.WithChecksum(tensors, map[string]string{descriptionKey: string(text)})
-	return safetensors.Write(w, tensors, metadata)
+	metadata, err := safetensors.WithChecksum(ctx, tensors, map[string]string{descriptionKey: string(text)})
+	if err != nil {
+		return err
+	}
+	err = safetensors.Write(w, tensors, metadata)
+	if errors.Is(err, safetensors.ErrLongHeader) && version >= trainingVersion {
+		return fmt.Errorf("%w; save with resumable: false, which leaves out the history of %d epochs", err, m.history.Len())
+	}
+	return err
 }
 
 // An entry is a tensor of a checkpoint, and its place in a model.
@@ -122,7 +131,7 @@ type entry struct {
 func (e entry) values() []float64 { return e.part.of(*e.flat) }
 
 func (e entry) tensor() safetensors.Tensor {
-	return safetensors.Tensor{Info: e.Info, Data: safetensors.Encode(e.DType, e.values())}
+	return safetensors.Tensor{Info: e.Info, Values: e.values()}
 }
 
 // entries lists the tensors that a version holds. The reader calls it too, before it makes the model's slices.

@@ -127,7 +127,7 @@ func withDescription(text string) []byte {
 		tensors = append(tensors, e.tensor())
 	}
 	var file bytes.Buffer
-	metadata := safetensors.WithChecksum(tensors, map[string]string{descriptionKey: text})
+	metadata := must(safetensors.WithChecksum(context.Background(), tensors, map[string]string{descriptionKey: text}))
 	if err := safetensors.Write(&file, tensors, metadata); err != nil {
 		panic(err)
 	}

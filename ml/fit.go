@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
-	"sort"
 	"time"
 
 	"aner-kernel/devices"
@@ -30,7 +27,7 @@ type FitOptions struct {
 	// that of the best epoch, also if the epochs run out first.
 	Patience int
 	// Checkpoint, if not empty, is a path where the model so far is saved after the first epoch, every few seconds,
-	// and at the end, even of a fit that fails.
+	// and at the end, even of a fit that fails. If a save between the first and the last fails, the fit warns and goes on.
 	Checkpoint string
 
 	// Progress, if not nil, is called a few times a second at most, and once more when training ends, for any reason.
@@ -40,21 +37,12 @@ type FitOptions struct {
 	Gradients func(epoch int, norms []float64)
 }
 
-// Progress is the state of a running fit.
-type Progress struct {
-	Epoch, LastEpoch int     // the whole epochs so far, and those planned, with a warm start's earlier ones
-	Fraction         float64 // of this fit's work
-	Elapsed          time.Duration
-	History          *History
-	Done             bool  // this is the last call
-	Returned         int   // in the last call, the epoch of the model that the fit returns
-	Err              error // what ended the fit, if it failed
-}
-
 // A StoppedError ends a fit that had begun to train: an interrupt, a value that was not finite, a failed save.
 type StoppedError struct {
-	Epoch int    // the epoch that was running, or had just ended
-	Model *Model // of the last whole epoch; nil if there was none, or if the device was lost with it
+	Epoch int // the epoch that was running, or had just ended
+	// Model is that of the last whole epoch or, if only the last save failed, the one that the fit would have returned.
+	// It is nil if there was none, or if the device was lost with it.
+	Model *Model
 	Err   error
 }
 
@@ -93,57 +81,7 @@ func (p *Plan) Fit(c *nn.Context, data *Dataset, options FitOptions) (*Model, er
 	return newFitLoop(c, trainer, model, options, record, batches, started).run()
 }
 
-func (p *Plan) checkFit(o FitOptions, precision devices.Precision) error {
-	done := 0
-	if p.start != nil {
-		done = p.start.epochs
-	}
-	switch {
-	case o.Epochs < 1 || o.Epochs > maxEpochs-done:
-		return fmt.Errorf("fit needs from 1 to %d epochs, not %d", maxEpochs-done, o.Epochs)
-	case o.BatchSize < 0:
-		return fmt.Errorf("fit needs a batch_size of at least 1, not %d", o.BatchSize)
-	case o.Patience < 0:
-		return fmt.Errorf("fit needs a patience of at least 1, not %d", o.Patience)
-	case o.Patience > 0 && o.Validation == nil:
-		return errors.New("patience watches the validation loss; pass validation: too, such as split.validation()")
-	case o.Validation != nil && o.Validation.Rows() == 0:
-		return errors.New("the validation dataset has no rows; give split a share for it, such as validation: 0.2")
-	case o.WeightDecay != 0 && !isPositive(o.WeightDecay):
-		return fmt.Errorf("fit needs a weight_decay that is finite and not negative, not %s", numberText(o.WeightDecay))
-	}
-	if o.Checkpoint != "" {
-		if _, err := os.Stat(filepath.Dir(o.Checkpoint)); err != nil {
-			return fmt.Errorf("cannot write the checkpoint %s: its folder does not exist; create it first", o.Checkpoint)
-		}
-	}
-	return o.checkRates(done, precision)
-}
-
 func (o FitOptions) rateAt(epoch int) float64 { return o.Rate * o.Schedule.Factor(epoch) }
-
-// checkRates checks every epoch's rate. A schedule is monotonic, so the first bad one is found by bisection.
-func (o FitOptions) checkRates(done int, precision devices.Precision) error {
-	unusable := func(rate float64) bool {
-		return !isPositive(rate) || precision == devices.Float32 && !isPositive(float64(float32(rate)))
-	}
-	if unusable(o.Rate) {
-		return fmt.Errorf("fit needs a rate that is finite and positive in %s, not %s", precision, numberText(o.Rate))
-	}
-	bad := 0
-	if !unusable(o.rateAt(done)) {
-		bad = sort.Search(o.Epochs, func(i int) bool { return unusable(o.rateAt(done + i)) })
-	}
-	if bad < o.Epochs {
-		return fmt.Errorf("fit needs rates that are finite and positive in %s, but %s gives %s in epoch %d; "+
-			"use fewer epochs or a gentler schedule", precision, o.Schedule, numberText(o.rateAt(done+bad)), done+bad+1)
-	}
-	if highest := max(o.rateAt(done), o.rateAt(done+o.Epochs-1)); highest*o.WeightDecay >= 1 {
-		return fmt.Errorf("fit needs rate × weight_decay below 1, or each step would erase the weights; it is %s × %s",
-			numberText(highest), numberText(o.WeightDecay))
-	}
-	return nil
-}
 
 // prepare returns the model as it is before this fit, and what the device needs.
 func (p *Plan) prepare(
@@ -203,29 +141,6 @@ func (p *Plan) startingModel(data *Dataset) (*Model, error) {
 		columns: columns, classes: data.classes, history: &History{},
 		standardized: !p.options.Unscaled, scaler: identityScaler(columns.width()),
 	}, nil
-}
-
-func checkNetworkFits(network *nn.Network, columns encoding, classes []string) error {
-	if len(classes) < 2 {
-		return fmt.Errorf("a classifier needs at least two classes, and the data has %d", len(classes))
-	}
-	features := fmt.Sprintf("%d features", columns.width())
-	if columns.width() != len(columns) {
-		features += fmt.Sprintf(" (%d columns, with one feature for each category of text)", len(columns))
-	}
-	wrongInputs, wrongOutputs := network.Inputs() != columns.width(), network.Outputs() != len(classes)
-	switch {
-	case wrongInputs && wrongOutputs:
-		return fmt.Errorf("the network is %s, but the data has %s and %d classes; give the first dense layer "+
-			"inputs: %d and the last outputs: %[3]d", network, features, len(classes), columns.width())
-	case wrongInputs:
-		return fmt.Errorf("the network takes %d inputs, but the data has %s; give the first dense layer inputs: %d",
-			network.Inputs(), features, columns.width())
-	case wrongOutputs:
-		return fmt.Errorf("the network needs one output for each of the data's %d classes, but has %d; "+
-			"give the last dense layer outputs: %[1]d", len(classes), network.Outputs())
-	}
-	return nil
 }
 
 func (p *Plan) record(data *Dataset, o FitOptions, setup training.Setup, firstEpoch int) fitRecord {

@@ -1,8 +1,8 @@
 package ml
 
 import (
-	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/bits"
 	"time"
@@ -11,17 +11,8 @@ import (
 	"aner-kernel/nn"
 )
 
-const (
-	firstProgress    = 100 * time.Millisecond // a quicker fit shows only its end
-	progressInterval = 250 * time.Millisecond
-	progressPatience = 100 * time.Millisecond // for an epoch to end, once progress is due
-
-	saveInterval = 2 * time.Second
-	// Saving a large model or drawing a long history is slow. Each is spaced out to about one part in so many of the time.
-	overheadShare = 20
-	// lastSaveWait bounds the wait for another writer's lock once the fit is cancelled.
-	lastSaveWait = 2 * time.Second
-)
+// Saving a large model or drawing a long history is slow. Each is spaced out to about one part in so many of the time.
+const overheadShare = 20
 
 // A fitLoop runs the epochs. It reads from the device only what patience, progress or a checkpoint asks for.
 type fitLoop struct {
@@ -37,6 +28,7 @@ type fitLoop struct {
 	bestLoss float64
 
 	started, nextProgress, nextSave time.Time
+	saved                           bool // the checkpoint was written at least once
 	longEpoch                       bool // progress was shown within this one
 }
 
@@ -63,11 +55,12 @@ func (f *fitLoop) run() (*Model, error) {
 		return nil, f.stop(failedEpoch, err)
 	}
 	model, err := f.result()
-	if err == nil && f.options.Checkpoint != "" {
-		err = model.save(f.context.Host().Context, f.options.Checkpoint, latestVersion)
-	}
 	if err != nil {
 		return nil, f.stop(f.epoch, err)
+	}
+	if err := f.saveLast(model); err != nil {
+		f.show(0, Progress{Done: true, Err: err})
+		return nil, &StoppedError{Epoch: f.epoch, Model: model, Err: err}
 	}
 	f.show(0, Progress{Done: true, Returned: model.epochs})
 	model.elapsed = time.Since(f.started)
@@ -128,57 +121,6 @@ func (f *fitLoop) afterEpoch(finished bool) error {
 	return f.saveIfDue()
 }
 
-func (f *fitLoop) saveIfDue() error {
-	if f.options.Checkpoint == "" || time.Now().Before(f.nextSave) {
-		return nil
-	}
-	began := time.Now()
-	model, err := f.result()
-	if err == nil {
-		err = model.save(f.context.Host().Context, f.options.Checkpoint, latestVersion)
-	}
-	f.nextSave = time.Now().Add(max(saveInterval, overheadShare*time.Since(began)))
-	return err
-}
-
-// showBetweenEpochs is where progress gets its scores: the device is idle then.
-func (f *fitLoop) showBetweenEpochs() error {
-	if f.options.Progress == nil {
-		return nil
-	}
-	due := time.Now().After(f.nextProgress)
-	if due || f.longEpoch {
-		if err := f.readScores(); err != nil {
-			return err
-		}
-	}
-	if f.longEpoch = false; due {
-		f.show(0, Progress{})
-	}
-	return nil
-}
-
-// showWithinEpoch moves the bar when the epoch's end is too long in coming.
-func (f *fitLoop) showWithinEpoch(done float64) {
-	if time.Since(f.nextProgress) > progressPatience {
-		f.longEpoch = true
-		f.show(done, Progress{})
-	}
-}
-
-// show fills in the rest of p.
-func (f *fitLoop) show(partOfEpoch float64, p Progress) {
-	if f.options.Progress == nil {
-		return
-	}
-	began := time.Now()
-	p.Epoch, p.LastEpoch = f.epoch, f.start.epochs+f.options.Epochs
-	p.Fraction = (float64(f.epoch-f.start.epochs) + partOfEpoch) / float64(f.options.Epochs)
-	p.Elapsed, p.History = time.Since(f.started), f.history.frozen(f.best)
-	f.options.Progress(p)
-	f.nextProgress = time.Now().Add(max(progressInterval, overheadShare*time.Since(began)))
-}
-
 func (f *fitLoop) readScores() (err error) {
 	f.history.scores, err = f.trainer.Scores(f.history.scores)
 	return err
@@ -209,19 +151,19 @@ func (f *fitLoop) model(epoch int, read func() (training.State, error)) (*Model,
 // stop rescues the last whole epoch.
 func (f *fitLoop) stop(epoch int, cause error) error {
 	stopped := &StoppedError{Epoch: epoch, Err: cause}
-	if f.epoch > 0 {
-		stopped.Model, _ = f.model(f.epoch, f.trainer.Last) // a device that cannot be read is the cause itself
+	defer f.show(0, Progress{Done: true, Err: cause})
+	if f.epoch == 0 {
+		return stopped
 	}
 	// If the epoch that failed is a whole one, it was reading or saving it that failed.
-	if stopped.Model != nil && f.options.Checkpoint != "" && (epoch > f.epoch || f.context.Err() != nil) {
-		ctx, cancel := context.WithTimeout(context.Background(), lastSaveWait)
-		defer cancel()
-		model, err := f.result()
-		if err == nil {
-			err = model.save(ctx, f.options.Checkpoint, latestVersion)
+	if f.options.Checkpoint != "" && (epoch > f.epoch || f.context.Err() != nil) {
+		if model, err := f.result(); err == nil {
+			stopped.Err = errors.Join(cause, f.saveLast(model))
 		}
-		stopped.Err = errors.Join(cause, err)
 	}
-	f.show(0, Progress{Done: true, Err: cause})
+	var err error
+	if stopped.Model, err = f.model(f.epoch, f.trainer.Last); err != nil {
+		stopped.Err = fmt.Errorf("%w\nthe model of epoch %d could not be read back: %w", stopped.Err, f.epoch, err)
+	}
 	return stopped
 }

@@ -129,7 +129,7 @@ func (l *lab) reloaded(model *Model) *Model {
 func bytesOf(t testing.TB, model *Model, version int) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	check(t, model.write(&file, version))
+	check(t, model.write(t.Context(), &file, version))
 	return file.Bytes()
 }
 

@@ -105,5 +105,21 @@ func (p *Plan) differences(now fitRecord) []string {
 	if was.Rows == now.Rows && was.Data != now.Data {
 		differences = append(differences, "the rows, or their order, are not those that the model was trained on")
 	}
+	if now.Patience > 0 {
+		differences = append(differences, model.forgottenBest(was, now)...)
+	}
 	return differences
+}
+
+// forgottenBest says why patience cannot choose among all the epochs, as it would in one uninterrupted fit.
+func (m *Model) forgottenBest(was, now fitRecord) []string {
+	if was.Validation != now.Validation {
+		return []string{"the earlier epochs were not validated on these rows, so patience leaves them out"}
+	}
+	earlier := m.history.upTo(m.epochs)
+	if best := earlier.frozen(0).best; best != m.epochs {
+		return []string{fmt.Sprintf("patience starts from epoch %d, since the model does not hold the weights of "+
+			"epoch %d, which was better", m.epochs, best)}
+	}
+	return nil
 }

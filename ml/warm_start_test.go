@@ -1,6 +1,7 @@
 package ml
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -80,4 +81,21 @@ func TestAWarmStartRefusesOtherLayersColumnsAndClasses(t *testing.T) {
 	wantError(t, failure(l.irisPlan().WarmStart(model)), "4 → 8 relu → 3, but the model's is 2 → 2")
 	wantError(t, failure(warm.Fit(l.Context, data("a,c,y\n1,2,x\n3,5,y\n"), options)), "other columns")
 	wantError(t, failure(warm.Fit(l.Context, data("a,b,y\n1,2,x\n3,5,z\n"), options)), "other classes")
+}
+
+func TestAWarmStartUnderPatienceReportsABetterEpochThatItCannotReturn(t *testing.T) {
+	l, options := newLab(t), FitOptions{Epochs: 40, Rate: 0.2, BatchSize: 16, Validation: irisSplit().Validation()}
+	model := l.fit(l.irisPlan(), options)
+	warm := must(l.irisPlan().WarmStart(model))
+	options.Patience = 5
+	for want, validation := range map[string]*Dataset{
+		fmt.Sprintf("epoch %d, which was better", model.History().BestEpoch()): options.Validation,
+		"not validated on these rows":                                          Iris(),
+	} {
+		options.Validation = validation
+		l.fit(warm, options)
+		if got := l.wantCodes(report.ContinuationDiffers); !strings.Contains(got, want) {
+			t.Errorf("the reason is %q, want %q", got, want)
+		}
+	}
 }

@@ -11,25 +11,28 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // Replace writes a file at path, in place of any that is there, whose permissions it keeps.
 // If write or any later step fails, the earlier file stays as it was.
 func Replace(ctx context.Context, path string, write func(io.Writer) error) error {
-	return steps{sync: (*os.File).Sync, publish: rename}.run(ctx, path, write)
+	return steps{lock: lock, sync: (*os.File).Sync, publish: rename}.run(ctx, path, write)
 }
 
 // Create is Replace for a path that must be new. If it is taken, the error matches fs.ErrExist.
 func Create(ctx context.Context, path string, write func(io.Writer) error) error {
-	return steps{exclusive: true, sync: (*os.File).Sync, publish: renameIfNew}.run(ctx, path, write)
+	return steps{exclusive: true, lock: lock, sync: (*os.File).Sync, publish: renameIfNew}.run(ctx, path, write)
 }
 
-// steps says how a filled file becomes durable and visible.
+// steps says how writers take turns, and how a filled file becomes durable and visible.
 type steps struct {
 	exclusive bool
+	lock      func(ctx context.Context, name string) (unlock func(), err error)
 	sync      func(*os.File) error
 	publish   func(from, to string) error
 }
@@ -56,7 +59,7 @@ func (s steps) writeLocked(ctx context.Context, target string, write func(io.Wri
 	if _, err := s.inspect(target); err != nil {
 		return err
 	}
-	unlock, err := lock(ctx, helperName(target, ".lock"))
+	temporary, unlock, err := s.claim(ctx, target)
 	if err != nil {
 		return err
 	}
@@ -66,10 +69,9 @@ func (s steps) writeLocked(ctx context.Context, target string, write func(io.Wri
 	if err != nil {
 		return err
 	}
-	temporary := helperName(target, ".tmp")
 	_ = os.Remove(temporary) // left by a killed writer, if it is there
 	defer func() { _ = os.Remove(temporary) }()
-	if err := s.fill(temporary, earlier, write); err != nil {
+	if err := s.fill(ctx, temporary, earlier, write); err != nil {
 		return err
 	}
 	if err := s.publish(temporary, target); err != nil {
@@ -77,6 +79,18 @@ func (s steps) writeLocked(ctx context.Context, target string, write func(io.Wri
 	}
 	syncFolder(folder)
 	return nil
+}
+
+// claim gives the name of a file that no other writer is filling. Some cluster and network drives have no locks;
+// there a name of the writer's own keeps the target whole, and the last writer wins.
+func (s steps) claim(ctx context.Context, target string) (temporary string, unlock func(), err error) {
+	name := helperName(target, ".lock")
+	unlock, err = s.lock(ctx, name)
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK) {
+		_ = os.Remove(name)
+		return helperName(target, fmt.Sprintf(".%x.tmp", rand.Uint64())), func() {}, nil
+	}
+	return helperName(target, ".tmp"), unlock, err
 }
 
 // inspect describes the file that the write would replace, or gives nil if there is none.
@@ -97,7 +111,7 @@ func (s steps) inspect(target string) (fs.FileInfo, error) {
 	return info, nil
 }
 
-func (s steps) fill(name string, earlier fs.FileInfo, write func(io.Writer) error) (err error) {
+func (s steps) fill(ctx context.Context, name string, earlier fs.FileInfo, write func(io.Writer) error) (err error) {
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
@@ -110,7 +124,7 @@ func (s steps) fill(name string, earlier fs.FileInfo, write func(io.Writer) erro
 	if earlier != nil {
 		_ = file.Chmod(earlier.Mode().Perm()) // FAT and some network drives have no permissions
 	}
-	buffered := bufio.NewWriterSize(file, 64<<10)
+	buffered := bufio.NewWriterSize(interruptible{ctx, file}, 64<<10)
 	if err := write(buffered); err != nil {
 		return err
 	}
@@ -118,6 +132,19 @@ func (s steps) fill(name string, earlier fs.FileInfo, write func(io.Writer) erro
 		return err
 	}
 	return s.sync(file)
+}
+
+// interruptible ends a long write once its context has.
+type interruptible struct {
+	ctx  context.Context
+	file io.Writer
+}
+
+func (w interruptible) Write(data []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return w.file.Write(data)
 }
 
 // renameIfNew uses a hard link, which fails on a taken name even against a program that ignores our lock.

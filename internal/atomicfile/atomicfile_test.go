@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -56,6 +57,7 @@ func TestFailureAtAnyStepKeepsTheOldFile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "model")
 			must(t, Replace(t.Context(), path, text("old")))
+			c.steps.lock = lock
 			if err := c.steps.run(t.Context(), path, c.write); !errors.Is(err, failure) {
 				t.Errorf("error = %v", err)
 			}
@@ -149,4 +151,30 @@ func TestBadTargetsAreExplained(t *testing.T) {
 			t.Errorf("%q: error = %v, want %q", path, err, want)
 		}
 	}
+}
+
+func TestADriveWithoutLocksStillGetsOneWholeFile(t *testing.T) {
+	for _, reason := range []error{syscall.ENOLCK, errors.ErrUnsupported} {
+		path := filepath.Join(t.TempDir(), "model")
+		unlocked := steps{sync: (*os.File).Sync, publish: rename}
+		unlocked.lock = func(context.Context, string) (func(), error) { return nil, reason }
+		must(t, unlocked.run(t.Context(), path, func(w io.Writer) error {
+			return errors.Join(unlocked.run(t.Context(), path, text("a second writer's")), text("the first's")(w))
+		}))
+		wantOnly(t, path, "the first's")
+	}
+}
+
+func TestAnInterruptedWriteKeepsTheOldFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "model")
+	must(t, Replace(t.Context(), path, text("old")))
+	ctx, cancel := context.WithCancel(t.Context())
+	err := Replace(ctx, path, func(w io.Writer) error {
+		cancel()
+		return text("new")(w)
+	})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("error = %v", err)
+	}
+	wantOnly(t, path, "old")
 }

@@ -69,8 +69,10 @@ const (
 	RowsDropped         Code = "rows_dropped"
 	Imputed             Code = "imputed"
 	UnseenCategory      Code = "unseen_category"
+	IdentifierFeature   Code = "identifier_feature"
 	ContinuationDiffers Code = "continuation_differs"
 	Restarted           Code = "restarted"
+	CheckpointFailed    Code = "checkpoint_failed"
 )
 
 // oncePerCell is true of the codes that describe the profile, not a line that used it.

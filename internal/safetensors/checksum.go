@@ -19,17 +19,23 @@ import (
 const checksumKey = "sha256"
 
 // WithChecksum returns the metadata plus the checksum that [File.Verify] checks.
-func WithChecksum(tensors []Tensor, metadata map[string]string) map[string]string {
+func WithChecksum(ctx context.Context, tensors []Tensor, metadata map[string]string) (map[string]string, error) {
 	digest := startDigest(metadata)
 	byName := func(a, b Tensor) int { return strings.Compare(a.Name, b.Name) }
 	for _, tensor := range slices.SortedFunc(slices.Values(tensors), byName) {
 		digestInfo(digest, tensor.Info)
-		digest.Write(tensor.Data)
+		err := tensor.eachBlock(func(block []byte) error {
+			digest.Write(block)
+			return ctx.Err()
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	sealed := map[string]string{}
 	maps.Copy(sealed, metadata)
 	sealed[checksumKey] = hex.EncodeToString(digest.Sum(nil))
-	return sealed
+	return sealed, nil
 }
 
 // Verify reads the whole file, a block at a time, and compares it with its checksum.

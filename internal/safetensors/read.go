@@ -8,9 +8,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
-// blockBytes is how much is read between looks at the context.
+// blockBytes is how much is read or written between looks at the context.
 const blockBytes = 1 << 20
 
 // A File is a checked header, and the means to read the tensors that it describes.
@@ -37,6 +38,9 @@ func ReadFile(path string, use func(*File) error) error {
 		return errors.New("it is a folder or a device, not a file")
 	}
 	source, err := os.Open(path)
+	if absolute, absErr := filepath.Abs(path); absErr == nil && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w (looked for %s)", fs.ErrNotExist, absolute)
+	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}

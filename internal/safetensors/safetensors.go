@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 const (
@@ -66,10 +67,27 @@ func (i Info) bytes() (int64, bool) {
 	return int64(size), true
 }
 
-// A Tensor is an entry to write.
+// A Tensor is an entry to write. It has Data, or else Values.
 type Tensor struct {
 	Info
-	Data []byte
+	Data   []byte
+	Values []float64 // are encoded a block at a time, so that saving needs no room for a copy
+}
+
+func (t Tensor) size() int64 { return int64(len(t.Data) + len(t.Values)*t.DType.Size()) }
+
+func (t Tensor) eachBlock(use func([]byte) error) error {
+	for block := range slices.Chunk(t.Data, blockBytes) {
+		if err := use(block); err != nil {
+			return err
+		}
+	}
+	for values := range slices.Chunk(t.Values, blockBytes/F64.Size()) {
+		if err := use(Encode(t.DType, values)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Encode returns values as F64 or F32 data. Narrowing rounds to nearest.

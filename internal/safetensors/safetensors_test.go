@@ -14,12 +14,16 @@ import (
 func sealedSample(t testing.TB) []byte {
 	t.Helper()
 	tensors := []Tensor{
-		{Info{"narrow", F32, []int{1, 3}}, Encode(F32, []float64{1, -2.5, 0.1})},
-		{Info{"wide <é>", F64, []int{2, 1}}, Encode(F64, []float64{0.1, 1e300})},
-		{Info{"scalar", F64, nil}, Encode(F64, []float64{7})},
+		{Info: Info{"narrow", F32, []int{1, 3}}, Values: []float64{1, -2.5, 0.1}},
+		{Info: Info{"wide <é>", F64, []int{2, 1}}, Data: Encode(F64, []float64{0.1, 1e300})},
+		{Info: Info{"scalar", F64, nil}, Data: Encode(F64, []float64{7})},
+	}
+	metadata, err := WithChecksum(t.Context(), tensors, map[string]string{"note": `{"a": "<b>"}`})
+	if err != nil {
+		t.Fatal(err)
 	}
 	var file bytes.Buffer
-	if err := Write(&file, tensors, WithChecksum(tensors, map[string]string{"note": `{"a": "<b>"}`})); err != nil {
+	if err := Write(&file, tensors, metadata); err != nil {
 		t.Fatal(err)
 	}
 	return file.Bytes()
@@ -79,7 +83,7 @@ func TestLargeTensorsCrossBlocks(t *testing.T) {
 		want[i] = float64(i)
 	}
 	var file bytes.Buffer
-	if err := Write(&file, []Tensor{{Info{"t", F64, []int{len(want)}}, Encode(F64, want)}}, nil); err != nil {
+	if err := Write(&file, []Tensor{{Info: Info{"t", F64, []int{len(want)}}, Values: want}}, nil); err != nil {
 		t.Fatal(err)
 	}
 	if !slices.Equal(valuesOf(t, file.Bytes())["t"], want) {
@@ -149,7 +153,7 @@ func TestBadHeadersAreRefusedCheaply(t *testing.T) {
 }
 
 func TestWriteRefusesReservedAndRepeatedNames(t *testing.T) {
-	one := func(name string) Tensor { return Tensor{Info{name, F32, nil}, make([]byte, 4)} }
+	one := func(name string) Tensor { return Tensor{Info: Info{name, F32, nil}, Data: make([]byte, 4)} }
 	for _, tensors := range [][]Tensor{{one(metadataKey)}, {one("a"), one("a")}, {one("\xff")}} {
 		if err := Write(new(bytes.Buffer), tensors, nil); err == nil {
 			t.Errorf("%q was accepted", tensors[0].Name)

@@ -5,11 +5,15 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"unicode/utf8"
 )
+
+// ErrLongHeader is Write's error for more names and metadata than the format allows.
+var ErrLongHeader = errors.New("the header is too long")
 
 type headerEntry struct {
 	DType   DType    `json:"dtype"`
@@ -28,8 +32,12 @@ func Write(w io.Writer, tensors []Tensor, metadata map[string]string) error {
 	if _, err := w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...)); err != nil {
 		return err
 	}
+	write := func(block []byte) error {
+		_, err := w.Write(block)
+		return err
+	}
 	for _, tensor := range tensors {
-		if _, err := w.Write(tensor.Data); err != nil {
+		if err := tensor.eachBlock(write); err != nil {
 			return err
 		}
 	}
@@ -44,9 +52,9 @@ func encodeHeader(tensors []Tensor, metadata map[string]string) ([]byte, error) 
 			return nil, fmt.Errorf("a tensor cannot be called %q: the name is taken, reserved or not UTF-8", tensor.Name)
 		}
 		size, ok := tensor.bytes()
-		if !ok || size != int64(len(tensor.Data)) {
+		if !ok || size != tensor.size() {
 			return nil, fmt.Errorf("tensor %q has %d bytes, which is not %s in the shape %v",
-				tensor.Name, len(tensor.Data), tensor.DType, tensor.Shape)
+				tensor.Name, tensor.size(), tensor.DType, tensor.Shape)
 		}
 		fields[tensor.Name] = headerEntry{tensor.DType, append([]int{}, tensor.Shape...), [2]int64{offset, offset + size}}
 		offset += size
@@ -66,7 +74,8 @@ func encodeHeader(tensors []Tensor, metadata map[string]string) ([]byte, error) 
 		header = append(header, ' ')
 	}
 	if len(header) > maxHeaderBytes {
-		return nil, fmt.Errorf("the header would be %d bytes, and the format allows %d", len(header), maxHeaderBytes)
+		return nil, fmt.Errorf("%w: it would be %d bytes, and the format allows %d",
+			ErrLongHeader, len(header), maxHeaderBytes)
 	}
 	return header, nil
 }

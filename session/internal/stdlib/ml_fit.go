@@ -99,8 +99,11 @@ func keepInterrupted(c *builtin.Call, err error) error {
 		return nil
 	case stopped.Model != nil:
 		envOf(c).interrupted = modelType.Wrap(stopped.Model)
-		return fmt.Errorf("%w\nml.interrupted() gives the model of epoch %d, the last whole one",
-			err, stopped.Model.Epochs())
+		which := "the last whole one"
+		if history := stopped.Model.History(); stopped.Model.Epochs() < history.FirstEpoch()+history.Len()-1 {
+			which = "the best one"
+		}
+		return fmt.Errorf("%w\nml.interrupted() gives the model of epoch %d, %s", err, stopped.Model.Epochs(), which)
 	case errors.Is(err, context.Canceled):
 		return fmt.Errorf("%w\nno epoch was finished, so there is no model to keep", err)
 	}

@@ -1,0 +1,67 @@
+package ml
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"aner-kernel/internal/atomicfile"
+	"aner-kernel/internal/report"
+)
+
+const (
+	saveInterval = 2 * time.Second
+	lastSaveWait = 2 * time.Second // for another writer's lock, once the fit is cancelled
+)
+
+// saveIfDue ends the fit only if its first save fails, which points to a wrong path while little is lost.
+// A later failure, such as a full disk or a network drive that is away, may pass before the next save.
+func (f *fitLoop) saveIfDue() error {
+	if f.options.Checkpoint == "" || time.Now().Before(f.nextSave) {
+		return nil
+	}
+	began := time.Now()
+	model, err := f.result()
+	if err != nil {
+		return err
+	}
+	err = model.Save(f.context, f.options.Checkpoint)
+	f.nextSave = time.Now().Add(max(saveInterval, overheadShare*time.Since(began)))
+	if err != nil && f.saved && f.context.Err() == nil {
+		f.context.Warn(report.Warning{
+			Kind: report.Training, Code: report.CheckpointFailed, Level: report.LevelWarning,
+			Message: "The checkpoint could not be saved. The fit goes on, and tries again.", Reason: err.Error(),
+		})
+		return nil
+	}
+	f.saved = true
+	return err
+}
+
+// saveLast writes the checkpoint as the fit ends. An interrupt does not stop the writing; it only bounds the wait
+// for another writer.
+func (f *fitLoop) saveLast(model *Model) error {
+	path := f.options.Checkpoint
+	if path == "" {
+		return nil
+	}
+	if f.context.Err() == nil {
+		if err := model.Save(f.context, path); err == nil || f.context.Err() == nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	giveUp := time.AfterFunc(lastSaveWait, cancel)
+	defer giveUp.Stop()
+	err := atomicfile.Replace(ctx, path, func(w io.Writer) error {
+		giveUp.Stop()
+		return model.write(ctx, w, model.version)
+	})
+	if errors.Is(err, context.Canceled) {
+		return fmt.Errorf("cannot write %s: another program is saving to it", path)
+	}
+	return err
+}
