@@ -11,6 +11,7 @@ from harness import PATIENCE, ROOT
 from playwright.sync_api import expect, sync_playwright
 from server import serve
 
+NOTEBOOKS = ROOT / "notebooks"
 SCREENSHOTS = ROOT / "build" / "screenshots"
 OFFLINE_LAB = (
     "--LabApp.expose_app_in_browser=True",
@@ -85,7 +86,7 @@ def open_lab(server, browser, request):
     context.set_default_timeout(PATIENCE * 1000)
 
     def open_notebook(notebook, height=1000):
-        name = request.node.name
+        name = re.sub(r"\W", "_", request.node.name)
         nbformat.write(notebook, server.root / f"{name}.ipynb")
         page = context.new_page()
         page.set_viewport_size({"width": 1250, "height": height})
@@ -157,10 +158,31 @@ def test_run_all_shows_the_report_and_stops_at_an_error(open_lab):
     lab.screenshots("outputs")
 
 
-def test_the_tour(open_lab):
-    lab = open_lab(nbformat.read(ROOT / "notebooks" / "tour.ipynb", as_version=4), height=4600)
-    lab.command("notebook:clear-all-cell-outputs")
+@pytest.mark.parametrize("name", sorted(path.stem for path in NOTEBOOKS.glob("*.ipynb")))
+def test_each_notebook_runs_to_its_end(open_lab, server, name):
+    shutil.copytree(NOTEBOOKS / "data", server.root / "data", dirs_exist_ok=True)
+    notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell('print("the " + "end")'))
+    lab = open_lab(notebook, height=300 * len(notebook.cells))
     lab.command("notebook:run-all-cells")
-    expect(lab.cells.last.locator(".jp-OutputArea")).to_contain_text("policy")
-    expect(lab.page.locator(".jp-OutputArea", has_text="test accuracy")).to_be_visible()
-    lab.screenshots("tour")
+    expect(lab.cells.last.locator(".jp-OutputArea")).to_contain_text("the end")
+    lab.screenshots(name)
+
+
+def test_the_cell_that_the_readme_shows(open_lab):
+    """docs/images/cell.png is a copy of this test's screenshot."""
+    lab = open_lab(
+        notebook_of(
+            """import aner.nn
+import aner.ml
+import aner.dataset
+
+nn.configure(device: "cpu", precision: "Float64", policy: "fast")
+let split = dataset.iris().split(test: 0.2, seed: 2026)
+let network = nn.sequential(seed: 42).dense(4, 16).relu().dense(16, 3)
+let model = ml.classifier(network).fit(split.train(), epochs: 100, rate: 0.02)
+print(model.weights(0).dtype(), model.evaluate(split.test()).accuracy())"""
+        )
+    )
+    expect(lab.run(0)).to_contain_text("Float64 was requested, and Float32 is used on cpu")
+    lab.cells.first.screenshot(path=SCREENSHOTS / "cell.png")
