@@ -23,10 +23,13 @@ func TestCompensatedSummationKeepsWhatNaiveLoses(t *testing.T) {
 
 func TestGradcheckPassesEveryOperation(t *testing.T) {
 	n := newNumericsNotebook(t)
-	for _, precision := range []string{"Float64", "Float32"} {
+	// Beside the offset, the smallest steps change the result by less than its rounding.
+	for precision, offset := range map[string]float64{"Float64": 1e8, "Float32": 1e3} {
 		n.ok(fmt.Sprintf(`nn.configure(device: "cpu", precision: %q, policy: "preserve")
 let x = nn.normal(3, 4, seed: 1).place()
-let other = nn.normal(3, 4, seed: 2).place()`, precision))
+let other = nn.normal(3, 4, seed: 2).place()
+let centre = x
+let offset = %g`, precision, offset))
 		for _, expression := range []string{
 			"-x", "x + other", "other - x", "x * x", "other / (nn.abs(x) + 1)", "x * nn.sum(x, axis: 0)", "2 - x / 3",
 			"nn.matmul(x, nn.transpose(x))", "nn.relu(x)", "nn.sigmoid(x)", "nn.tanh(x)", "nn.exp(x)",
@@ -37,6 +40,7 @@ let other = nn.normal(3, 4, seed: 2).place()`, precision))
 			"x.slice_rows(1, 3)", "x.slice_cols(0, 2)", "x.take_rows([[2], [2], [0]])", "nn.concat(x, x * x, axis: 1)",
 			`x.to("cpu").place()`,
 			"nn.sum(nn.softmax(x))", "nn.argmax(x)", // their gradients are zero
+			"nn.square(x - centre) * (x - centre) + 1", "nn.relu(x - centre - 0.002) + 1", // and theirs, but only near x
 		} {
 			if o := n.ok("fn f(x: Tensor) -> Tensor { return " + expression + " }\n" +
 				"let check = numerics.gradcheck(f, x)\nprint(check.error())\ncheck.passed()"); o.Value.Text != "true" {
@@ -46,6 +50,7 @@ let other = nn.normal(3, 4, seed: 2).place()`, precision))
 		for _, expression := range []string{
 			"x * x.detach()", "x.detach()", "nn.concat(x.slice_cols(0, 3), x.slice_cols(3, 4).detach(), axis: 1)",
 			"x + 0.01 * x.detach()", "nn.sum(x) + 100 + x.get(0, 0)",
+			"nn.mean(nn.square(x.detach())) + offset", "x.detach() + 10 * offset",
 		} {
 			n.gives("fn f(x: Tensor) -> Tensor { return "+expression+" }\nnumerics.gradcheck(f, x).passed()", "false")
 		}
@@ -99,4 +104,11 @@ func TestAuditSaysWhatItCouldNotFollow(t *testing.T) {
 	wantParts(t, o.Value.Text, "read out of tensors", "line 2", "constants")
 	n.gives("fn same(x: Tensor) -> Tensor { return x }\nnumerics.audit(same, [0.1]).line()", "0")
 	n.fails("fn bad(x: Tensor) -> Tensor { return nn.matmul(x, x) }\nnumerics.audit(bad, [1, 2])", "RuntimeError", "1×2")
+}
+
+func TestARelativeErrorAgainstOnlyZerosIsNotZero(t *testing.T) {
+	n := newNumericsNotebook(t)
+	n.gives("numerics.compare([1, 0], [0, 0]).max_relative()", "inf")
+	n.gives("numerics.compare([0, 0], [0, 0]).max_relative()", "0")
+	n.gives("numerics.compare([1, 3], [0, 2]).max_relative()", "0.5")
 }

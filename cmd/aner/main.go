@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -106,7 +107,7 @@ func parse(args []string) (call invocation, help string, err error) {
 	switch {
 	case *wantsHelp || set.Arg(0) == "help":
 		return invocation{command: "help"}, usage + set.FlagUsages(), nil
-	case *wantsVersion:
+	case *wantsVersion || set.Arg(0) == "version":
 		return invocation{command: "version"}, "", nil
 	}
 	if call, err = parseOperands(set.Args()); err == nil {
@@ -117,10 +118,13 @@ func parse(args []string) (call invocation, help string, err error) {
 
 func parseOperands(words []string) (invocation, error) {
 	call := invocation{command: "run"}
+	commands := []string{"run", "check", "repl", "doctor"}
 	if len(words) == 0 {
 		call.command = "repl"
-	} else if slices.Contains([]string{"run", "check", "repl", "doctor"}, words[0]) {
+	} else if slices.Contains(commands, words[0]) {
 		call.command, words = words[0], words[1:]
+	} else if _, err := os.Stat(words[0]); err != nil && words[0] != "" && !strings.ContainsAny(words[0], `./\`) {
+		return call, fmt.Errorf("%q is neither a file nor one of the commands %s", words[0], strings.Join(commands, ", "))
 	}
 	if call.command == "run" || call.command == "check" {
 		if len(words) == 0 || words[0] == "" {

@@ -67,3 +67,22 @@ func TestCtrlCStopsAProgram(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramStopsWhenItsOutputCannotBeWritten(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "endless.aner")
+	if err := os.WriteFile(path, []byte("while true { print(1) }"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	readOnly, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = readOnly.Close() }()
+	var messages strings.Builder
+	command := exec.CommandContext(t.Context(), "aner", path)
+	command.Stdout, command.Stderr = readOnly, &messages
+	got := status(command.Run())
+	if got != exitFailed || !strings.HasPrefix(messages.String(), "aner: cannot write the output") {
+		t.Errorf("it ended with status %d and:\n%s", got, messages.String())
+	}
+}

@@ -31,7 +31,7 @@ func repl(t *terminal, s *session.Session) int {
 
 func runCells(t *terminal, s *session.Session, reader cellReader, interactive bool) int {
 	worst := exitOK
-	for count := 1; worst != exitInterrupted; count++ {
+	for count := 1; worst != exitInterrupted && t.writable.Err() == nil; count++ {
 		code, err := reader.readCell()
 		switch word := strings.TrimSuffix(strings.TrimSpace(code), "()"); {
 		case errors.Is(err, io.EOF) || word == "exit" || word == "quit":

@@ -54,12 +54,15 @@ func check(t *terminal, s *session.Session, cell session.Cell) int {
 // execute runs a cell, shows all that it gives, and returns an exit status. The first Ctrl-C interrupts the cell, and
 // a second one ends the process.
 func execute(t *terminal, s *session.Session, cell session.Cell, input inputFunc) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(t.writable, os.Interrupt)
 	defer stop()
 	defer context.AfterFunc(ctx, stop)()
 
 	cell.Output = session.Output{Print: t.print, Display: t.display, Warn: t.warn, Input: input}
 	result := s.Execute(ctx, cell)
+	if t.writable.Err() != nil {
+		return exitFailed
+	}
 	status := exitOK
 	if result.Value != nil {
 		t.display(*result.Value)

@@ -28,6 +28,10 @@ type terminal struct {
 	flushing bool // a flush is scheduled
 	barShown bool // the last line of stderr is a progress bar
 
+	// writable ends when stdout fails, so that a program does not run on with its output going nowhere.
+	writable    context.Context
+	writeFailed context.CancelFunc
+
 	styled bool // stderr is a terminal that obeys escape sequences
 
 	in      *bufio.Reader
@@ -40,11 +44,13 @@ type inputLine struct {
 }
 
 func newTerminal() *terminal {
-	return &terminal{
+	t := &terminal{
 		out:    bufio.NewWriterSize(os.Stdout, 64<<10),
 		in:     bufio.NewReaderSize(os.Stdin, 64<<10),
 		styled: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && enableEscapes(os.Stderr),
 	}
+	t.writable, t.writeFailed = context.WithCancel(context.Background())
+	return t
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -65,7 +71,11 @@ func (t *terminal) flush() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.flushing = false
-	return t.out.Flush()
+	err := t.out.Flush()
+	if err != nil {
+		t.writeFailed()
+	}
+	return err
 }
 
 // warn writes a line to stderr.

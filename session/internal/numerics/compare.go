@@ -12,7 +12,7 @@ type Comparison struct {
 	Result, Reference string // what each tensor is
 
 	MaxAbsolute  float64
-	MaxRelative  float64 // over the cells whose reference is not zero
+	MaxRelative  float64 // over the cells whose reference is not zero; if there is none, NormRelative
 	NormRelative float64 // ‖result - reference‖ / ‖reference‖
 	Scaled       float64 // the largest |result - reference| / (1 + |reference|)
 }
@@ -31,6 +31,9 @@ func Compare(c *nn.Context, result, reference *nn.Tensor) (Comparison, error) {
 		if size != 0 {
 			found.MaxRelative = max(found.MaxRelative, gap/size)
 		}
+	}
+	if largestMagnitude(want) == 0 {
+		found.MaxRelative = found.NormRelative
 	}
 	return found, nil
 }

@@ -41,9 +41,10 @@ func CheckGradient(c *nn.Context, f Function, x *nn.Tensor) (GradientCheck, erro
 		check.Tolerance, decades = 1e-3, 5
 	}
 	var outOfDomain error
+	var trials []trial
 	for halfDecades := 2; halfDecades <= 2*decades; halfDecades++ {
 		step := math.Pow(10, -float64(halfDecades)/2)
-		disagreement, err := p.disagreement(step)
+		next, err := p.try(step)
 		if errors.Is(err, nn.ErrNotFinite) {
 			outOfDomain = err
 			continue
@@ -51,7 +52,11 @@ func CheckGradient(c *nn.Context, f Function, x *nn.Tensor) (GradientCheck, erro
 		if err != nil {
 			return GradientCheck{}, err
 		}
-		check.Steps, check.Errors = append(check.Steps, step), append(check.Errors, disagreement)
+		if next.change == 0 && p.roundingHidesGap(trials) {
+			break
+		}
+		trials = append(trials, next)
+		check.Steps, check.Errors = append(check.Steps, step), append(check.Errors, p.disagreement(next))
 	}
 	if len(check.Steps) == 0 {
 		return GradientCheck{}, fmt.Errorf("gradcheck needs f to be defined on both sides of x, but %w", outOfDomain)
@@ -133,28 +138,51 @@ func (p *probe) gradientOf(y, parameter *nn.Tensor) ([]float64, error) {
 	return c.Values(gradient)
 }
 
-// disagreement returns the relative gap between the change that the gradient predicts and the one measured.
-func (p *probe) disagreement(step float64) (float64, error) {
-	var gaps, changes float64
+// A trial is what one step shows, as norms over the directions.
+type trial struct {
+	step   float64
+	gap    float64 // between the change that the gradient predicts and the one measured
+	change float64 // the larger of those two
+}
+
+func (p *probe) try(step float64) (trial, error) {
+	t := trial{step: step}
 	for direction := range directions {
 		ahead, behind := p.displaced(direction, step), p.displaced(direction, -step)
 		measured, err := p.change(ahead, behind)
 		if err != nil {
-			return 0, err
+			return t, err
 		}
 		var predicted float64
 		for i, slope := range p.gradient {
 			predicted += slope * (ahead[i] - behind[i])
 		}
-		gaps = math.Hypot(gaps, measured-predicted)
-		changes = math.Hypot(changes, max(math.Abs(measured), math.Abs(predicted)))
+		t.gap = math.Hypot(t.gap, measured-predicted)
+		t.change = math.Hypot(t.change, max(math.Abs(measured), math.Abs(predicted)))
 	}
-	if gaps == 0 {
-		return 0, nil
+	return t, nil
+}
+
+// disagreement returns a trial's relative gap.
+func (p *probe) disagreement(t trial) float64 {
+	if t.gap == 0 {
+		return 0
 	}
 	// Where the true gradient is zero both changes are rounding noise, and their ratio would mean nothing.
-	floor := math.Cbrt(unitRoundoff(p.x.Precision())) * p.size * step
-	return gaps / max(changes, floor), nil
+	floor := math.Cbrt(unitRoundoff(p.x.Precision())) * p.size * t.step
+	return t.gap / max(t.change, floor)
+}
+
+// roundingHidesGap reports whether the gap has only sunk below the rounding of the result, so that a smaller step
+// which measures no change is no evidence for a gradient of zero. A missing slope leaves a gap in proportion to the
+// step, while one from curvature falls faster, and one from a kink ends while it is still large.
+func (p *probe) roundingHidesGap(trials []trial) bool {
+	if len(trials) == 0 {
+		return false
+	}
+	last, earlier := trials[len(trials)-1], trials[max(0, len(trials)-3)]
+	nearRounding := last.gap > 0 && last.gap < 100*unitRoundoff(p.x.Precision())*p.size
+	return nearRounding && last.gap/last.step > earlier.gap/earlier.step/4
 }
 
 // displaced returns the point moved along a direction, as x's precision holds it.
