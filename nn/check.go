@@ -7,6 +7,7 @@ import (
 
 	"aner-kernel/devices"
 	"aner-kernel/internal/backend"
+	"aner-kernel/internal/memory"
 )
 
 const (
@@ -26,9 +27,10 @@ func (c *Context) checkSize(rows, cols int) error {
 	case rows < 1 || cols < 1:
 		return fmt.Errorf("a tensor needs at least one row and one column, not %d×%d", rows, cols)
 	case rows > maxElements || cols > maxElements || rows*cols > maxElements:
-		return fmt.Errorf("a %d×%d tensor passes the limit of 2^31 − 1 elements", rows, cols)
+		return memory.TooLarge("a %d×%d tensor passes the limit of 2^31 − 1 elements", rows, cols)
 	case c.options.Bounded && rows*cols > boundedElements:
-		return fmt.Errorf("a %d×%d tensor passes the limit of 1,000,000 elements; --limits default lifts it", rows, cols)
+		return memory.TooLarge("a %d×%d tensor passes the limit of 1,000,000 elements; --limits default lifts it",
+			rows, cols)
 	}
 	return nil
 }
@@ -43,7 +45,7 @@ func (c *Context) checkProduct(device devices.Device, dtype backend.DType, m, k,
 		limit, words = boundedMultiplyAddsCPU, "50 million multiply-adds in Float64 on the CPU"
 	}
 	if float64(m)*float64(k)*float64(n) > limit {
-		return fmt.Errorf("the product of %d×%d and %d×%d passes the limit of %s; --limits default lifts it",
+		return memory.TooLarge("the product of %d×%d and %d×%d passes the limit of %s; --limits default lifts it",
 			m, k, k, n, words)
 	}
 	return nil
@@ -80,17 +82,17 @@ func (c *Context) checkOperands(k *call) (*Tensor, error) {
 }
 
 func mismatch(k *call, a, b *Tensor) error {
-	rule := "one precision on one device"
+	rule := "in one precision on one device"
 	fix := "call .place() on each, before nn.parameter"
 	switch {
 	case a.Device() == b.Device():
-		rule = "one precision"
+		rule = "in one precision"
 		fix = fmt.Sprintf("call .place() on each, or convert one with .astype(%q) or .astype(%q)", a.dtype, b.dtype)
 	case a.dtype == b.dtype:
-		rule = "one device"
+		rule = "on one device"
 		fix = fmt.Sprintf("call .place() on each, or move one with .to(%q) or .to(%q)", a.Device(), b.Device())
 	}
-	return fmt.Errorf("%s needs its operands in %s, but %s; %s", k.from.name, rule, k.describe((*Tensor).placement), fix)
+	return fmt.Errorf("%s needs its operands %s, but %s; %s", k.from.name, rule, k.describe((*Tensor).placement), fix)
 }
 
 // describe says something of each tensor operand in turn, such as "a is 2×3 and b is 4×5".

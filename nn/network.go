@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"aner-kernel/internal/backend"
+	"aner-kernel/internal/memory"
 	"aner-kernel/internal/rng"
 )
 
@@ -92,7 +93,7 @@ func (n *Network) accepts(l Layer) error {
 	case l.Initialization != "he" && l.Initialization != "xavier":
 		return fmt.Errorf(`unknown initialization %q; use "he" or "xavier"`, l.Initialization)
 	case l.Inputs > maxElements || l.Outputs > maxElements || n.parameters+l.Parameters() > maxElements:
-		return fmt.Errorf("a dense layer of %d×%d takes the network past the limit of 2^31 − 1 parameters",
+		return memory.TooLarge("a dense layer of %d×%d takes the network past the limit of 2^31 − 1 parameters",
 			l.Inputs, l.Outputs)
 	}
 	return nil

@@ -77,7 +77,7 @@ func errorAt(site *lang.Site, err error) *Error {
 		*failure = *known
 	} else if late, ok := errors.AsType[*report.Error](err); ok {
 		failure.Site, _ = late.Site.(*lang.Site)
-	} else if _, ok := errors.AsType[*memory.ExceededError](err); ok {
+	} else if memory.IsLimit(err) {
 		failure.Kind = lang.LimitError
 	} else if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		failure.Kind, failure.Message = lang.Interrupted, "interrupted"

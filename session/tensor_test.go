@@ -200,3 +200,11 @@ func TestDevicesAndMemory(t *testing.T) {
 	n.gives("nn.release_memory()\nnn.memory().idle(\"cpu\") < 8000000", "true")
 	wantParts(t, n.ok("nn.memory()").Value.Text, "live", "idle", "peak", "cpu", "MiB", "cuda", "mps")
 }
+
+func TestPassingALimitOnSizeIsALimitError(t *testing.T) {
+	n := newNotebook(t, session.Options{Limits: "bounded"})
+	n.fails("nn.zeros(1001, 1000)", "LimitError", "1,000,000 elements", "--limits")
+	n.fails("nn.zeros(100000, 100000)", "LimitError", "2^31")
+	n.fails("nn.matmul(nn.zeros(400, 400), nn.zeros(400, 400))", "LimitError", "50 million")
+	n.fails("nn.sequential(1).dense(100000, 100000)", "LimitError", "2^31")
+}

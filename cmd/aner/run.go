@@ -60,7 +60,7 @@ func execute(t *terminal, s *session.Session, cell session.Cell, input inputFunc
 
 	cell.Output = session.Output{Print: t.print, Display: t.display, Warn: t.warn, Input: input}
 	result := s.Execute(ctx, cell)
-	if t.writable.Err() != nil {
+	if t.writable.Err() != nil && result.Error != nil && result.Error.Kind == "Interrupted" {
 		return exitFailed
 	}
 	status := exitOK

@@ -2,6 +2,7 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -87,6 +88,20 @@ func (e *ExceededError) Error() string {
 	}
 	return fmt.Sprintf("out of memory: this needs %s, with %s in use, and the limit is %s; --max-memory raises it",
 		needed, Format(e.Used), Format(e.Limit))
+}
+
+type sizeError string
+
+func (e sizeError) Error() string { return string(e) }
+
+// TooLarge formats the error of a value or an operation that would pass a fixed limit on its size.
+func TooLarge(format string, args ...any) error { return sizeError(fmt.Sprintf(format, args...)) }
+
+// IsLimit reports whether err comes of passing a limit on memory or on size.
+func IsLimit(err error) bool {
+	_, exceeded := errors.AsType[*ExceededError](err)
+	_, tooLarge := errors.AsType[sizeError](err)
+	return exceeded || tooLarge
 }
 
 // Format writes a number of bytes for a person, such as "512 B" or "1.5 GiB".

@@ -58,9 +58,10 @@ func tensorComparisonRecords() []builtin.Record {
 		Run:       measureOf(func(found numerics.Comparison) float64 { return found.MaxAbsolute }),
 	}, {
 		Signature: `Comparison.max_relative() -> Float64`,
-		Help:      "Gives the largest abs(result - reference) / abs(reference), over the cells whose reference is not 0.",
-		Example:   example + ".max_relative()",
-		Run:       measureOf(func(found numerics.Comparison) float64 { return found.MaxRelative }),
+		Help: "Gives the largest abs(result - reference) / abs(reference), over the cells whose reference is not 0. " +
+			"Against only zeros it is inf, unless the two are equal.",
+		Example: example + ".max_relative()",
+		Run:     measureOf(func(found numerics.Comparison) float64 { return found.MaxRelative }),
 	}, {
 		Signature: `Comparison.norm_relative() -> Float64`,
 		Help:      "Gives the Euclidean norm of the gap over that of the reference.",

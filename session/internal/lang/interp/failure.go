@@ -35,7 +35,7 @@ func Classify(err error) *source.Error {
 			failure.Message = strings.Replace(failure.Message, reason.Error(), "interrupted", 1)
 		}
 	}
-	if _, ok := errors.AsType[*memory.ExceededError](err); ok {
+	if memory.IsLimit(err) {
 		failure.Kind = source.LimitError
 	}
 	return failure
