@@ -10,7 +10,7 @@ standins:
 	$(MAKE) -C $(ROOT)/tests/standins all check-ptx
 
 go: standins
-	cd $(ROOT) && go test -count=1 -tags standins ./tests/gpu
+	cd $(ROOT) && go test -count=1 -timeout 30m -tags standins ./tests/gpu
 
 python: standins
 	cd $(ROOT) && CGO_ENABLED=0 go build -o build/bin/ ./cmd/... && "$(PYTHON)" -m pytest tests/gpu

@@ -32,14 +32,23 @@ func TestGatePassesOnMetal(t *testing.T) {
 	}
 }
 
+// requireTool skips a test whose tool a developer lacks. CI installs them all, so there it fails.
+func requireTool(t *testing.T, tool, debianPackage string) {
+	t.Helper()
+	if _, err := exec.LookPath(tool); err != nil {
+		stop := t.Skipf
+		if os.Getenv("CI") == "true" {
+			stop = t.Fatalf
+		}
+		stop("%v; Debian has it in %s", err, debianPackage)
+	}
+}
+
 // Apple's GPUs are all beside an arm64 processor, which passes structs and many arguments differently.
 func TestGatePassesOnMetalForArm64(t *testing.T) {
 	const systemRoot = "/usr/aarch64-linux-gnu"
-	for _, tool := range []string{"qemu-aarch64", "aarch64-linux-gnu-g++"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			t.Skipf("%v; Debian has it in qemu-user or g++-aarch64-linux-gnu", err)
-		}
-	}
+	requireTool(t, "qemu-aarch64", "qemu-user")
+	requireTool(t, "aarch64-linux-gnu-g++", "g++-aarch64-linux-gnu")
 	t.Parallel()
 	gate := filepath.Join(t.TempDir(), "aner_parity")
 	command(t, "make", "-C", "tests/standins", "metal-arm64")
@@ -73,7 +82,9 @@ var metalFaults = []fault{
 	},
 	{
 		name: "a swapped transpose", file: "devices/mps/product.go", cases: "matmul/16x16x16",
-		right: "key.transposeLeft, key.transposeRight", wrong: "key.transposeRight, key.transposeLeft", symptom: "FAIL",
+		right: "p.A.Transposed, p.B.Transposed,", symptom: "FAIL raw/matmul",
+		// Only at a size that the check on opening the device does not try.
+		wrong: "p.A.Transposed != (p.Rows == 16), p.B.Transposed != (p.Rows == 16),",
 	},
 	{
 		name: "a wrong argument width", file: "devices/mps/objc.go", cases: "copy",
@@ -133,9 +144,7 @@ func TestGateFindsEachFaultPlantedInMetal(t *testing.T) {
 }
 
 func TestClangAcceptsTheMetalBranchAndRefusesMistakes(t *testing.T) {
-	if _, err := exec.LookPath("clang"); err != nil {
-		t.Skip(err)
-	}
+	requireTool(t, "clang", "clang")
 	check := func(folder string) (string, error) {
 		output, err := exec.Command("make", "-C", fromRoot(t, "tests/standins"), "check-metal",
 			"KERNELS="+folder, "OBJECTS="+t.TempDir()).CombinedOutput()
