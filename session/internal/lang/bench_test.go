@@ -25,6 +25,11 @@ func BenchmarkProgram(b *testing.B) {
 		{"fib(30)", "fn fib(n: Int64) -> Int64 { if n < 2 { return n }; return fib(n - 1) + fib(n - 2) }\nfib(30)"},
 		{"million List reads", `let l = List(1.5); var sum = 0.0
 			for i in 0..1_000_000 { sum += cast<Float64>(l.get(0)) }`},
+		{"million String reads", `var s = "é"; var n = 0
+			for i in 0..20 { s += s }
+			for i in 0..s.len() { if s.get(i) == "é" { n += 1 } }`},
+		{"lines built and split", `var n = 0
+			for i in 0..200_000 { n += ("row " + String(i) + ",a,b").replace("row", "r").split(",").len() }`},
 	} {
 		b.Run(program.name, func(b *testing.B) {
 			s := newSession(b, session.Options{})

@@ -9,6 +9,46 @@ import (
 	"aner-kernel/session/internal/lang/types"
 )
 
+// A Description is the help on one name.
+type Description struct {
+	Name string
+	// Signatures holds a function's signatures, or one line such as "let x: Int64", "type List" or "import aner.nn".
+	Signatures []string
+	Help       string
+	Example    string
+	// Binding is set for a variable that has a value.
+	Binding *Binding
+}
+
+// Inspect describes the name at a byte offset of a cell, or else the innermost call around it. It runs nothing.
+func (m *Machine) Inspect(code string, offset int) (Description, bool) {
+	offset = clampOffset(code, offset)
+	word := wordAt(code, offset)
+	name := code[word.Start:word.End]
+	var found types.Finding
+	if token := tokenAt(code, offset); name == "" && token.Kind == ")" {
+		found = m.probe(code, source.Span{Start: token.Start, End: token.Start}, "")
+	} else if name == "" {
+		found = m.probe(code, word, placeholder)
+	} else {
+		found = m.probe(code, word, name)
+	}
+	if name != "" && found.Declared != nil {
+		return m.describe(types.VariableCandidate(found.Declared)), true
+	}
+	if i := slices.IndexFunc(found.Candidates, named(name)); i >= 0 {
+		return m.describe(found.Candidates[i]), true
+	}
+	if found.Callee != nil {
+		return describeFunction(found.Callee), true
+	}
+	return Description{}, false
+}
+
+func named(name string) func(types.Candidate) bool {
+	return func(candidate types.Candidate) bool { return candidate.Name == name && candidate.Kind != "keyword" }
+}
+
 // Help describes a name such as "print", "nn", "nn.matmul", "Tensor", "Tensor.rows", "x" or "x.rows".
 func (m *Machine) Help(name string) (Description, bool) {
 	name = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(name), "aner."), "()")

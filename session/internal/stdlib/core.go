@@ -5,18 +5,17 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"aner-kernel/session/internal/lang/builtin"
 )
 
-// maxDecimals is the most digits that String(x, decimals:) writes after the point.
-const maxDecimals = 100
+// How much an error keeps of a value that it mentions, and of a program's own message.
+const maxBriefBytes, maxMessageBytes = 60, 16 << 10
 
 func coreModules() []builtin.Module {
 	return []builtin.Module{{
 		Types:         []*builtin.Type{bytesType, dateType},
+		Aliases:       coreAliases(),
 		Unimplemented: []string{"NDArray", "ndarray", "geo", "plot", "llm"},
 		Records: slices.Concat(
 			coreFunctions(), conversionRecords(),
@@ -24,6 +23,30 @@ func coreModules() []builtin.Module {
 			resultRecords(), bytesRecords(), dateRecords(),
 		),
 	}, mathModule(), timeModule()}
+}
+
+// coreAliases is generous, because Aner fixes the order of these parameters but not what they are called.
+func coreAliases() map[string][]string {
+	return map[string][]string{
+		"a":         {"dividend", "numerator", "left", "lhs", "x"},
+		"b":         {"divisor", "denominator", "right", "rhs", "y"},
+		"end":       {"stop", "to", "b"},
+		"error":     {"message", "value", "e"},
+		"index":     {"position", "i"},
+		"key":       {"name"},
+		"n":         {"value", "x"},
+		"new":       {"replacement", "to", "with"},
+		"old":       {"pattern", "needle", "search", "target", "from"},
+		"other":     {"text", "value"},
+		"prefix":    {"text", "value"},
+		"separator": {"delimiter", "sep"},
+		"start":     {"begin", "from", "a"},
+		"suffix":    {"text", "value"},
+		"text":      {"needle", "substring", "pattern", "value", "x"},
+		"value":     {"item", "element", "v", "x"},
+		"values":    {"list", "items", "bytes"},
+		"x":         {"value", "text", "n"},
+	}
 }
 
 func coreFunctions() []builtin.Record {
@@ -43,7 +66,7 @@ func coreFunctions() []builtin.Record {
 			case len(c.Args) == 1:
 				return builtin.Unit, errors.New("assertion failed")
 			}
-			return builtin.Unit, errors.New("assertion failed: " + c.Str(1))
+			return builtin.Unit, errors.New("assertion failed: " + builtin.Shorten(c.Str(1), maxMessageBytes))
 		},
 	}, {
 		Signature: "integer_div(a: Int64, b: Int64) -> Int64",
@@ -64,107 +87,38 @@ func coreFunctions() []builtin.Record {
 
 func printValues(c *builtin.Call) (builtin.Value, error) {
 	line, err := joinValues(c, c.Args, " ", "\n")
-	if err == nil {
-		envOf(c).Print(line)
+	if err != nil {
+		return builtin.Unit, err
 	}
-	return builtin.Unit, err
+	for chunk := range builtin.Chunks(line.Str()) {
+		if err := c.Interrupted(); err != nil {
+			return builtin.Unit, err
+		}
+		envOf(c).Print(chunk)
+	}
+	return builtin.Unit, nil
 }
 
-// joinValues joins the texts of values within the memory limit.
-func joinValues(c *builtin.Call, values []builtin.Value, separator, ending string) (string, error) {
-	var joined strings.Builder
-	for i, value := range values {
-		text, err := c.Text(value)
-		if more := len(separator) + len(text) + len(ending); err == nil && joined.Len()+more > joined.Cap() {
-			if err = c.Reserve(2*joined.Cap() + more); err == nil {
-				joined.Grow(more)
-			}
-		}
+// joinValues makes one String of the texts of values.
+func joinValues(c *builtin.Call, values []builtin.Value, separator, ending string) (builtin.Value, error) {
+	joined := c.NewBuilder()
+	for i := 0; i < len(values) && joined.Err() == nil; i++ {
+		text, err := c.Text(values[i])
 		if err != nil {
-			return "", err
-		}
-		if err := c.Context.Err(); err != nil {
-			return "", err
+			return builtin.Value{}, err
 		}
 		if i > 0 {
-			joined.WriteString(separator)
+			joined.Write(separator)
 		}
-		joined.WriteString(text)
+		joined.Write(text)
 	}
-	joined.WriteString(ending)
-	return joined.String(), nil
-}
-
-func conversionRecords() []builtin.Record {
-	return []builtin.Record{{
-		Signature: "String(x: Any) -> String\nString(x: Float64, decimals: Int64) -> String",
-		Help:      "Gives a value as print shows it, or a number rounded to so many decimals.",
-		Example:   `print("pi is about " + String(22 / 7, decimals: 2))`,
-		Run:       convertToString,
-	}, {
-		Signature: "Float64(n: Float64) -> Float64\nFloat64(text: String) -> Float64",
-		Help:      "Widens an Int64 to the nearest Float64, or reads a decimal number from text.",
-		Example:   `print(Float64(3), Float64("2.5e3"))`,
-		Run:       convertToFloat,
-	}, {
-		Signature: "Int64(x: Int64) -> Int64\nInt64(x: Float64) -> Int64\nInt64(text: String) -> Int64",
-		Help:      "Truncates a number toward zero, or reads a whole number from text.",
-		Example:   `print(Int64(-2.9), Int64("42"))`,
-		Run:       convertToInt,
-	}}
-}
-
-func convertToString(c *builtin.Call) (builtin.Value, error) {
-	if len(c.Args) == 1 {
-		text, err := c.Text(c.Args[0])
-		if err == nil && c.Args[0].Type().Kind() == builtin.HostKind {
-			err = c.Reserve(len(text))
-		}
-		return builtin.String(text), err
-	}
-	x, decimals := c.Float(0), c.Int(1)
-	if decimals < 0 || decimals > maxDecimals {
-		return builtin.Value{}, fmt.Errorf("String: decimals must be from 0 to %d, but is %d", maxDecimals, decimals)
-	}
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return builtin.String(builtin.FormatFloat(x)), nil
-	}
-	return builtin.String(strconv.FormatFloat(x, 'f', decimals, 64)), nil
-}
-
-func convertToFloat(c *builtin.Call) (builtin.Value, error) {
-	if c.Args[0].Type() == builtin.FloatType {
-		return c.Args[0], nil
-	}
-	text := strings.TrimSpace(c.Str(0))
-	x, err := strconv.ParseFloat(text, 64)
-	if err != nil || strings.ContainsAny(text, "xX") {
-		return builtin.Value{}, fmt.Errorf("cannot read %s as a Float64", briefly(c, c.Args[0]))
-	}
-	return builtin.Float(x), nil
-}
-
-func convertToInt(c *builtin.Call) (builtin.Value, error) {
-	switch c.Args[0].Type() {
-	case builtin.FloatType:
-		if x := c.Float(0); x >= -0x1p63 && x < 0x1p63 {
-			return builtin.Int(int64(x)), nil
-		}
-		return builtin.Value{}, fmt.Errorf("%s does not fit in an Int64", briefly(c, c.Args[0]))
-	case builtin.StringType:
-		n, err := strconv.ParseInt(strings.TrimSpace(c.Str(0)), 10, 64)
-		if err != nil {
-			return builtin.Value{}, fmt.Errorf("cannot read %s as an Int64", briefly(c, c.Args[0]))
-		}
-		return builtin.Int(n), nil
-	}
-	return c.Args[0], nil
+	joined.Write(ending)
+	return joined.Finish()
 }
 
 // briefly gives a value for an error message.
 func briefly(c *builtin.Call, v builtin.Value) string {
-	const shownBytes = 60
-	text, err := c.Preview(v, shownBytes)
+	text, err := c.Preview(v, maxBriefBytes)
 	if err != nil {
 		return v.Type().Name
 	}

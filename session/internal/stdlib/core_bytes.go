@@ -55,6 +55,9 @@ func bytesFromValues(c *builtin.Call) (builtin.Value, error) {
 	}
 	b := make([]byte, len(items))
 	for i, item := range items {
+		if err := c.Interrupted(); err != nil {
+			return builtin.Value{}, err
+		}
 		if item.Type() != builtin.IntType || item.Int() < 0 || item.Int() > math.MaxUint8 {
 			return builtin.Value{}, fmt.Errorf("a byte is an Int64 from 0 to 255, but item %d is the %s %s",
 				i, item.Type(), briefly(c, item))
@@ -67,10 +70,13 @@ func bytesFromValues(c *builtin.Call) (builtin.Value, error) {
 func bytesDecode(c *builtin.Call) (builtin.Value, error) {
 	text := string(builtin.Arg[byteString](c, 0))
 	for i, r := range text {
+		if err := c.Interrupted(); err != nil {
+			return builtin.Value{}, err
+		}
 		if _, size := utf8.DecodeRuneInString(text[i:]); r == utf8.RuneError && size == 1 {
 			return builtin.Value{}, fmt.Errorf("the bytes are not valid UTF-8 from index %d, whose value is %d",
 				i, text[i])
 		}
 	}
-	return builtin.String(text), nil
+	return c.NewString(text)
 }

@@ -19,6 +19,7 @@ func dateRecords() []builtin.Record {
 	part := func(name, help string, get func(time.Time) int) builtin.Record {
 		return builtin.Record{
 			Signature: "Date." + name + "() -> Int64", Help: help, Example: dateExample + "print(day." + name + "())",
+			Property: true,
 			Run: func(c *builtin.Call) (builtin.Value, error) {
 				return builtin.Int(get(builtin.Arg[calendarDay](c, 0).Time)), nil
 			},
@@ -53,7 +54,7 @@ func dateRecords() []builtin.Record {
 }
 
 func dateParse(c *builtin.Call) (builtin.Value, error) {
-	day, err := time.Parse(time.DateOnly, c.Str(0))
+	day, err := time.Parse(time.DateOnly, textToParse(c))
 	if err != nil {
 		return c.Err(builtin.String(briefly(c, c.Args[0]) + " is not a date of the form YYYY-MM-DD"))
 	}

@@ -67,7 +67,7 @@ func dictionaryGet(c *builtin.Call) (builtin.Value, error) {
 			known = append(known, "…")
 			break
 		}
-		known = append(known, briefly(c, builtin.String(key)))
+		known = append(known, builtin.Quote(builtin.Shorten(key, maxBriefBytes)))
 	}
 	contents := "it is empty"
 	if len(known) > 0 {
@@ -83,7 +83,11 @@ func dictionaryKeys(c *builtin.Call) (builtin.Value, error) {
 	}
 	keys := make([]builtin.Value, 0, dictionary.Len())
 	for key := range dictionary.All() {
-		keys = append(keys, builtin.String(key))
+		text, err := c.NewString(key)
+		if err != nil {
+			return builtin.Value{}, err
+		}
+		keys = append(keys, text)
 	}
 	return c.NewList(keys)
 }

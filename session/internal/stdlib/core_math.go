@@ -9,8 +9,9 @@ import (
 
 func mathModule() builtin.Module {
 	return builtin.Module{
-		Name: "math",
-		Help: "Functions of single numbers. Outside its domain a function gives nan or inf, as IEEE 754 says.",
+		Name:    "math",
+		Help:    "Functions of single numbers. Outside its domain a function gives nan or inf, as IEEE 754 says.",
+		Aliases: map[string][]string{"x": {"value", "base", "a"}, "y": {"exponent", "b"}, "a": {"x"}, "b": {"y"}},
 		Records: []builtin.Record{
 			{
 				Signature: "const pi: Float64",

@@ -54,7 +54,7 @@ func resultUnwrap(c *builtin.Call) (builtin.Value, error) {
 	case result.OK:
 		return result.Value.Retain(), nil
 	case result.Value.Str() != "":
-		return builtin.Value{}, errors.New(result.Value.Str())
+		return builtin.Value{}, errors.New(builtin.Shorten(result.Value.Str(), maxMessageBytes))
 	}
 	return builtin.Value{}, fmt.Errorf("unwrap was called on %s", briefly(c, c.Args[0]))
 }

@@ -3,13 +3,10 @@ package stdlib
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
 	"aner-kernel/session/internal/lang/builtin"
 )
-
-// stringHeaderBytes is what a piece of a String costs besides its text, for the memory limit.
-const stringHeaderBytes = 32
 
 func stringSearchRecords() []builtin.Record {
 	return []builtin.Record{{
@@ -18,21 +15,18 @@ func stringSearchRecords() []builtin.Record {
 		Example:   `print("naïve".len())`,
 		Run:       func(c *builtin.Call) (builtin.Value, error) { return builtin.Int(c.Args[0].CodePoints()), nil },
 	}, {
-		Signature: "String.find(text: String) -> Int64",
-		Help:      "Gives the index at which text first occurs, or -1.",
-		Example:   `print("banana".find("na"))`,
-		Run: func(c *builtin.Call) (builtin.Value, error) {
-			before, _, found := strings.Cut(c.Str(0), c.Str(1))
-			if !found {
-				return builtin.Int(-1), nil
-			}
-			return builtin.Int(utf8.RuneCountInString(before)), nil
-		},
+		Signature: "String.find(text: String, start: Int64 = 0) -> Int64",
+		Help:      "Gives the first index, from start on, at which text occurs, or -1.",
+		Example:   `print("banana".find("na"), "banana".find("na", start: 3))`,
+		Run:       stringFind,
 	}, {
 		Signature: "String.contains(text: String) -> Bool",
 		Help:      "Reports whether text occurs in the String.",
 		Example:   `print("banana".contains("nan"))`,
-		Run:       stringTest(strings.Contains),
+		Run: func(c *builtin.Call) (builtin.Value, error) {
+			offset, err := searchText(c, c.Str(0), c.Str(1))
+			return builtin.Bool(offset >= 0), err
+		},
 	}, {
 		Signature: "String.starts_with(prefix: String) -> Bool",
 		Help:      "Reports whether the String starts with prefix.",
@@ -82,27 +76,47 @@ func stringEditRecords() []builtin.Record {
 		Signature: "String.trim() -> String",
 		Help:      "Removes the white space at both ends, as Unicode defines it.",
 		Example:   `print("  padded \n".trim())`,
-		Run:       stringMap(strings.TrimSpace),
+		Run:       stringTrim,
 	}, {
 		Signature: "String.lower() -> String",
 		Help:      "Gives the String in lower case.",
 		Example:   `print("Setosa".lower())`,
-		Run:       stringMap(strings.ToLower),
+		Run:       stringCase(strings.ToLower),
 	}, {
 		Signature: "String.upper() -> String",
 		Help:      "Gives the String in upper case.",
 		Example:   `print("Setosa".upper())`,
-		Run:       stringMap(strings.ToUpper),
+		Run:       stringCase(strings.ToUpper),
 	}}
 }
 
-func stringMap(change func(string) string) func(*builtin.Call) (builtin.Value, error) {
+func stringCase(change func(string) string) func(*builtin.Call) (builtin.Value, error) {
 	return func(c *builtin.Call) (builtin.Value, error) {
-		if err := c.Reserve(len(c.Str(0))); err != nil {
+		changed := c.NewBuilder()
+		changed.Grow(len(c.Str(0)))
+		for chunk := range builtin.Chunks(c.Str(0)) {
+			if changed.Write(change(chunk)); changed.Err() != nil {
+				break
+			}
+		}
+		return changed.Finish()
+	}
+}
+
+func stringTrim(c *builtin.Call) (builtin.Value, error) {
+	s := c.Str(0)
+	for shorter := true; shorter; {
+		if err := c.Interrupted(); err != nil {
 			return builtin.Value{}, err
 		}
-		return builtin.String(change(c.Str(0))), nil
+		// Each pass looks at no more than a chunk at either end.
+		length, head := len(s), min(len(s), builtin.ChunkBytes)
+		s = s[head-len(strings.TrimLeftFunc(s[:head], unicode.IsSpace)):]
+		tail := max(0, len(s)-builtin.ChunkBytes)
+		s = s[:tail+len(strings.TrimRightFunc(s[tail:], unicode.IsSpace))]
+		shorter = len(s) < length
 	}
+	return c.NewString(s)
 }
 
 func stringGet(c *builtin.Call) (builtin.Value, error) {
@@ -110,7 +124,7 @@ func stringGet(c *builtin.Call) (builtin.Value, error) {
 	if err != nil {
 		return builtin.Value{}, err
 	}
-	return substring(c, i, i+1)
+	return c.Substring(c.Args[0], i, i+1)
 }
 
 func stringSlice(c *builtin.Call) (builtin.Value, error) {
@@ -119,47 +133,5 @@ func stringSlice(c *builtin.Call) (builtin.Value, error) {
 		return builtin.Value{}, fmt.Errorf("slice(%d, %d) is out of range for a String of length %d; "+
 			"it needs 0 <= start <= end <= %[3]d", start, end, length)
 	}
-	return substring(c, start, end)
-}
-
-// substring copies a range of the receiver's code points, so that a short piece does not keep a long String alive.
-func substring(c *builtin.Call, start, end int) (builtin.Value, error) {
-	s := c.Str(0)
-	if len(s) != c.Args[0].CodePoints() {
-		count := end - start
-		start = bytesOfCodePoints(s, start)
-		end = start + bytesOfCodePoints(s[start:], count)
-	}
-	if err := c.Reserve(end - start); err != nil {
-		return builtin.Value{}, err
-	}
-	return builtin.String(strings.Clone(s[start:end])), nil
-}
-
-// bytesOfCodePoints gives the length of the first count code points of s.
-func bytesOfCodePoints(s string, count int) int {
-	for offset := range s {
-		if count == 0 {
-			return offset
-		}
-		count--
-	}
-	return len(s)
-}
-
-func stringSplit(c *builtin.Call) (builtin.Value, error) {
-	if err := c.Reserve((strings.Count(c.Str(0), c.Str(1)) + 1) * stringHeaderBytes); err != nil {
-		return builtin.Value{}, err
-	}
-	return builtin.ListOf(c, strings.Split(c.Str(0), c.Str(1)), builtin.String)
-}
-
-func stringReplace(c *builtin.Call) (builtin.Value, error) {
-	const beyondAnyMemory = 1 << 60
-	s, old, replacement := c.Str(0), c.Str(1), c.Str(2)
-	size := float64(len(s)) + float64(strings.Count(s, old))*float64(len(replacement)-len(old))
-	if err := c.Reserve(int(min(size, beyondAnyMemory))); err != nil {
-		return builtin.Value{}, err
-	}
-	return builtin.String(strings.ReplaceAll(s, old, replacement)), nil
+	return c.Substring(c.Args[0], start, end)
 }

@@ -15,6 +15,8 @@ const (
 	maxWorkers = 1024
 	// queuedOutcomes lets workers go on while the goroutine that collects waits for a core.
 	queuedOutcomes = 256
+	// outcomeBytes is what an outcome costs besides its row while it waits for those before it.
+	outcomeBytes = 256
 )
 
 var parallelExecutionType = &builtin.Type{Name: "ParallelExecution", Help: "Where parallel.repeat runs its tasks."}
@@ -36,6 +38,7 @@ func parallelModule() builtin.Module {
 		Name:          "parallel",
 		Help:          "Runs a function many times on several threads, with the same results at any number of them.",
 		Types:         []*builtin.Type{parallelExecutionType, simulationType},
+		Aliases:       map[string][]string{"iteration": {"row", "index"}, "column": {"col", "index"}},
 		Unimplemented: []string{"cluster"},
 		Records: append([]builtin.Record{{
 			Signature: "local(workers: Int64) -> ParallelExecution",
@@ -152,7 +155,7 @@ func (r *repetition) runTask(ctx context.Context, thread builtin.Thread, env *En
 		err = env.NN.Sync()
 	}
 	if err == nil {
-		err = r.call.Reserve(8 * result.List().Len())
+		err = r.call.Reserve(outcomeBytes + 8*result.List().Len())
 	}
 	if err != nil {
 		return nil, err

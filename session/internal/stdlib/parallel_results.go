@@ -3,14 +3,11 @@ package stdlib
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strconv"
-
-	"gonum.org/v1/gonum/stat"
 
 	"aner-kernel/internal/table"
 	"aner-kernel/session/internal/lang/builtin"
@@ -32,12 +29,18 @@ func (s *simulation) String() string { return render.Shape(s.rows, s.cols) }
 // Bytes is the size that max_bytes bounds.
 func (s *simulation) Bytes() int { return 8 * len(s.values) }
 
-func (s *simulation) column(col int) []float64 {
+func (s *simulation) column(c *builtin.Call, col int) ([]float64, error) {
+	if err := c.Reserve(8 * s.rows); err != nil {
+		return nil, err
+	}
 	values := make([]float64, s.rows)
 	for row := range values {
+		if err := c.Interrupted(); err != nil {
+			return nil, err
+		}
 		values[row] = s.values[row*s.cols+col]
 	}
-	return values
+	return values, nil
 }
 
 // simulationMethod makes the record of a method from its signature, which lacks the type's name.
@@ -72,13 +75,7 @@ func simulationRecords() []builtin.Record {
 		simulationMethod("value(iteration: Int64, column: Int64) -> Float64", "Gives one number.",
 			"print(rolls.value(iteration: 3, column: 0))", simulationValue),
 		simulationMethod("column(column: Int64) -> List", "Gives a new List of one column, in iteration order.",
-			"print(rolls.column(0))",
-			func(c *builtin.Call, s *simulation) (builtin.Value, error) {
-				if err := checkSimulationIndex("column", c.Int(1), s.cols); err != nil {
-					return builtin.Value{}, err
-				}
-				return builtin.ListOf(c, s.column(c.Int(1)), builtin.Float)
-			}),
+			"print(rolls.column(0))", simulationColumn),
 		simulationMethod("summary() -> String",
 			"Gives one line of JSON: rows, cols, seed, and each column's mean, sample standard deviation, "+
 				"minimum and maximum. A figure that is not finite is null.", "print(rolls.summary())", simulationSummary),
@@ -105,29 +102,56 @@ func simulationValue(c *builtin.Call, s *simulation) (builtin.Value, error) {
 	return builtin.Float(s.values[row*s.cols+col]), nil
 }
 
-func simulationSummary(_ *builtin.Call, s *simulation) (builtin.Value, error) {
-	finite := func(x float64) any {
-		if math.IsNaN(x) || math.IsInf(x, 0) {
-			return nil
-		}
-		return x
+func simulationColumn(c *builtin.Call, s *simulation) (builtin.Value, error) {
+	if err := checkSimulationIndex("column", c.Int(1), s.cols); err != nil {
+		return builtin.Value{}, err
 	}
-	columns := make([]map[string]any, s.cols)
-	for col := range columns {
-		values := s.column(col)
-		mean, deviation := stat.MeanStdDev(values, nil)
-		columns[col] = map[string]any{
-			"mean": finite(mean), "std": finite(deviation),
-			"min": finite(slices.Min(values)), "max": finite(slices.Max(values)),
-		}
+	values, err := s.column(c, c.Int(1))
+	if err != nil {
+		return builtin.Value{}, err
 	}
-	line, err := json.Marshal(struct {
-		Rows    int              `json:"rows"`
-		Cols    int              `json:"cols"`
-		Seed    int64            `json:"seed"`
-		Columns []map[string]any `json:"columns"`
-	}{s.rows, s.cols, s.seed, columns})
-	return builtin.String(string(line)), err
+	return builtin.ListOf(c, values, builtin.Float)
+}
+
+func simulationSummary(c *builtin.Call, s *simulation) (builtin.Value, error) {
+	line := c.NewBuilder()
+	line.Write(fmt.Sprintf(`{"rows":%d,"cols":%d,"seed":%d,"columns":[`, s.rows, s.cols, s.seed))
+	for col := 0; col < s.cols && line.Err() == nil; col++ {
+		values, err := s.column(c, col)
+		if err != nil {
+			return builtin.Value{}, err
+		}
+		if col > 0 {
+			line.Write(",")
+		}
+		mean, deviation := meanAndDeviation(values)
+		line.Write(fmt.Sprintf(`{"mean":%s,"std":%s,"min":%s,"max":%s}`, finiteOrNull(mean), finiteOrNull(deviation),
+			finiteOrNull(slices.Min(values)), finiteOrNull(slices.Max(values))))
+	}
+	line.Write("]}")
+	return line.Finish()
+}
+
+// meanAndDeviation gives the sample standard deviation. Its second pass also corrects the rounding of the first.
+func meanAndDeviation(values []float64) (mean, deviation float64) {
+	count := float64(len(values))
+	for _, x := range values {
+		mean += x
+	}
+	mean /= count
+	var excess, squares float64
+	for _, x := range values {
+		excess += x - mean
+		squares += float64((x - mean) * (x - mean)) // the conversion forbids a fused multiply-add
+	}
+	return mean + excess/count, math.Sqrt(max(0, squares-excess*excess/count) / (count - 1))
+}
+
+func finiteOrNull(x float64) string {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return "null"
+	}
+	return builtin.FormatFloat(x)
 }
 
 func (s *simulation) writeCSV(ctx context.Context, w io.Writer) error {

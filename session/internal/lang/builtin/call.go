@@ -78,6 +78,15 @@ func (c *Call) Invoke(i int, args ...Value) (Value, error) {
 	return c.Thread.Invoke(c.Context, c.Env, c.Args[i], args...)
 }
 
+// Interrupted gives an error once the run is interrupted. It is cheap, and a builtin asks it at every pass of a loop
+// whose length the program controls.
+func (c *Call) Interrupted() error {
+	if c.Context == nil {
+		return nil
+	}
+	return c.Context.Err()
+}
+
 // Reserve asks the memory limit for room before an allocation whose size the program controls.
 func (c *Call) Reserve(bytes int) error {
 	if c.Memory == nil {

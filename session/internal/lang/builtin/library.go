@@ -73,7 +73,7 @@ func NewLibrary(modules ...Module) (*Library, error) {
 	}
 	for _, module := range modules {
 		for i := range module.Records {
-			if err := l.addRecord(l.modules[module.Name], &module.Records[i]); err != nil {
+			if err := l.addRecord(l.modules[module.Name], &module.Records[i], module.Aliases); err != nil {
 				return nil, err
 			}
 		}
@@ -103,7 +103,7 @@ func (l *Library) addModule(module Module) error {
 	return nil
 }
 
-func (l *Library) addRecord(module *Namespace, record *Record) error {
+func (l *Library) addRecord(module *Namespace, record *Record, aliases map[string][]string) error {
 	if record.Run == nil {
 		return fmt.Errorf("the builtin %q has no implementation", record.Signature)
 	}
@@ -113,6 +113,9 @@ func (l *Library) addRecord(module *Namespace, record *Record) error {
 			return fmt.Errorf("the signature %q: %w", line, err)
 		}
 		signature.Record, signature.Overload = record, overload
+		for i, param := range signature.Params {
+			signature.Params[i].Aliases = aliases[param.Name]
+		}
 		space := l.namespaceOf(signature, module)
 		space.members[signature.Name] = append(space.members[signature.Name], signature)
 		module.Signatures = append(module.Signatures, signature)

@@ -38,7 +38,7 @@ func TestGrowingAStringAllocatesInProportionToItsLength(t *testing.T) {
 	var reserved tally
 	text := builtin.String("")
 	for range pieces {
-		text, _ = builtin.Concat(text, builtin.String(piece), &reserved)
+		text, _ = (&builtin.Call{Memory: &reserved}).Concat(text, builtin.String(piece))
 	}
 	if length := pieces * len(piece); text.Str() != strings.Repeat(piece, pieces) || reserved.bytes > 6*length {
 		t.Errorf("a String of %d bytes took %d", len(text.Str()), reserved.bytes)

@@ -40,6 +40,9 @@ type Module struct {
 	Help    string
 	Types   []*Type
 	Records []Record
+	// Aliases lists, by a parameter's name, other names under which a call to one of these records may pass it.
+	// Programs written for Aner may use them; help and completion do not show them.
+	Aliases map[string][]string
 	// Unimplemented lists names that Aner has and this implementation lacks, so that using one says so.
 	Unimplemented []string
 }
@@ -55,6 +58,8 @@ type Record struct {
 	Choices map[string][]string
 	// Serial refuses the builtin inside a parallel task: it changes the session, asks the user or writes a file.
 	Serial bool
+	// Property lets a method without arguments be written without its parentheses too.
+	Property bool
 	// Run returns plain errors, to which the interpreter adds the position and the call stack. An error in whose
 	// chain there is a method "ErrorSite() any" is positioned at that earlier Call.Site instead.
 	Run func(c *Call) (Value, error)
@@ -95,6 +100,7 @@ func (s *Signature) QualifiedName() string {
 // A Param is one parameter of a Signature.
 type Param struct {
 	Name     string
+	Aliases  []string
 	Types    []*Type // the types accepted; usually one
 	Default  Value   // absent if there is none
 	Optional bool

@@ -28,9 +28,10 @@ func FormatFloat(x float64) string {
 }
 
 // Quote gives the Aner literal for a String.
-func Quote(s string) string {
+func Quote(s string) string { return `"` + escape(s) + `"` }
+
+func escape(s string) string {
 	var out strings.Builder
-	out.WriteByte('"')
 	for _, r := range s {
 		switch i := strings.IndexRune("\\\"\n\r\t", r); {
 		case i >= 0:
@@ -42,7 +43,6 @@ func Quote(s string) string {
 			out.WriteRune(r)
 		}
 	}
-	out.WriteByte('"')
 	return out.String()
 }
 
@@ -73,38 +73,27 @@ func (c *Call) Text(v Value) (string, error) {
 
 // Preview is like Text, but quotes a String, and stops with "…" after about limit bytes.
 func (c *Call) Preview(v Value, limit int) (string, error) {
-	p := printer{call: c, limit: limit}
+	p := printer{Builder: Builder{call: c}, limit: limit}
 	p.value(v)
-	return p.out.String(), p.err
+	return frozen(p.bytes), p.err
 }
 
-// A printer writes nested containers. Shared items can make the text exponentially longer than the value, so it
-// minds the memory limit and interrupts.
+// A printer writes nested containers, whose shared items can make the text exponentially longer than the value.
 type printer struct {
-	call  *Call
-	out   strings.Builder
+	Builder
 	limit int
 	open  []any // the containers being written, to notice one that holds itself
 	cut   bool
-	err   error
 }
 
 func (p *printer) stopped() bool { return p.cut || p.err != nil }
 
 func (p *printer) write(s string) {
-	if p.stopped() {
-		return
+	if !p.stopped() {
+		room := p.limit - len(p.bytes)
+		p.cut = len(s) > room
+		p.Write(Shorten(s, room))
 	}
-	if room := p.limit - p.out.Len(); len(s) > room {
-		s, p.cut = strings.ToValidUTF8(s[:room], "")+"…", true
-	}
-	if p.out.Len()+len(s) > p.out.Cap() {
-		if p.err = p.call.Reserve(2*p.out.Cap() + len(s)); p.err != nil {
-			return
-		}
-		p.out.Grow(len(s))
-	}
-	p.out.WriteString(s)
 }
 
 func (p *printer) value(v Value) {
@@ -123,16 +112,16 @@ func (p *printer) value(v Value) {
 }
 
 func (p *printer) quoted(s string) {
-	if len(s) > p.limit {
-		s = strings.ToValidUTF8(s[:p.limit], "")
+	p.write(`"`)
+	for chunk := range Chunks(Shorten(s, p.limit)) {
+		if p.write(escape(chunk)); p.stopped() {
+			return
+		}
 	}
-	p.write(Quote(s))
+	p.write(`"`)
 }
 
 func (p *printer) container(v Value) {
-	if p.err == nil && p.call.Context != nil {
-		p.err = p.call.Context.Err()
-	}
 	if len(p.open) >= maxShownDepth || slices.Contains(p.open, v.ref) {
 		p.write("…")
 		return

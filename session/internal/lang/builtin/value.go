@@ -1,9 +1,6 @@
 package builtin
 
-import (
-	"math"
-	"unicode/utf8"
-)
+import "math"
 
 // A Value is an Aner value with its type. The zero Value is absent: it has no type, and stands for an optional
 // argument that was left out. The accessors trust the checker, and do not test the type again.
@@ -38,11 +35,6 @@ func Bool(b bool) Value {
 		return Value{typ: BoolType, bits: 1}
 	}
 	return Value{typ: BoolType}
-}
-
-// String makes a String.
-func String(s string) Value {
-	return Value{typ: StringType, bits: uint64(utf8.RuneCountInString(s)), ref: s}
 }
 
 // Scalar makes a value of a scalar type from the word that Bits gave.

@@ -107,7 +107,8 @@ func (t *thread) concat(target *builtin.Value, x, y builtin.Value) error {
 	if err := t.ctx.Err(); err != nil {
 		return err
 	}
-	joined, err := builtin.Concat(x, y, t.machine.memory)
+	limits := builtin.Call{Context: t.ctx, Memory: t.machine.memory}
+	joined, err := limits.Concat(x, y)
 	if err == nil {
 		set(target, joined)
 	}

@@ -47,7 +47,7 @@ func (p *parser) growChain(span source.Span) {
 }
 
 func (p *parser) unary() Expr {
-	if !p.at("-") && !p.at("!") {
+	if !p.at("-") && !p.at("+") && !p.at("!") {
 		return p.postfix()
 	}
 	p.enter()
@@ -105,6 +105,10 @@ func (p *parser) primary() Expr {
 	case p.at(IntToken), p.at(FloatToken), p.at(StringToken), p.at("true"), p.at("false"):
 		token := p.advance()
 		return &Literal{Span: token.Span, Kind: token.Kind, Text: token.Text}
+	case p.at("(") && p.next.Kind == ")":
+		p.advance()
+		p.advance()
+		return &Literal{Span: p.since(start), Kind: UnitLiteral}
 	case p.at("("):
 		return p.parenthesized()
 	case p.at("["):

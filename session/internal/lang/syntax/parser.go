@@ -20,7 +20,8 @@ const (
 type parser struct {
 	scanner     *Scanner
 	token, next Token
-	lastEnd     int // of the token before token
+	lastEnd     int  // of the token before token
+	afterBlock  bool // that token is a }, which ends a statement as a line break does
 	file        *File
 	errors      source.Errors
 
@@ -41,7 +42,8 @@ func Parse(src *source.Source) (*File, []*source.Error) {
 
 func (p *parser) advance() Token {
 	token := p.token
-	p.token, p.next, p.lastEnd = p.next, p.scanner.Next(), token.End
+	p.token, p.next = p.next, p.scanner.Next()
+	p.lastEnd, p.afterBlock = token.End, token.Kind == "}"
 	return token
 }
 
@@ -174,7 +176,7 @@ func (p *parser) statements(closing string) []Stmt {
 		first := p.token
 		stmts = append(stmts, p.statement())
 		p.file.HidesResult = p.at(";")
-		if !p.at(";") && !p.at("}") && !p.at(EndToken) && p.continues() {
+		if !p.at(";") && !p.at("}") && !p.at(EndToken) && p.continues() && !p.afterBlock {
 			p.runOn(first)
 		}
 		if p.broken {

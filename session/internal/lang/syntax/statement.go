@@ -92,16 +92,21 @@ func (p *parser) typ() *Type {
 		if p.accept("->") {
 			t.Returns = p.typ()
 		}
-	} else if t.Name = p.name("a type"); p.accept("<") {
+	} else if t.Module, t.Name = p.typeName(); p.accept("<") {
 		for more := true; more; more = p.accept(",") && !p.at(">") {
 			t.Args = append(t.Args, p.typ())
 		}
 		p.closeAngle()
-	} else if p.at(".") && p.next.Kind == NameToken && p.continues() {
-		p.fail(source.SyntaxError, t.Name.Span, "a type is named without its module; write just %s", p.next.Text)
 	}
 	t.Span = p.since(start)
 	return t
+}
+
+func (p *parser) typeName() (module, name *Name) {
+	if name = p.name("a type"); p.continues() && p.accept(".") {
+		return name, p.name("a type")
+	}
+	return nil, name
 }
 
 // closeAngle also takes the first half of the ">=" in "let r: Result<Int64, String>= …".

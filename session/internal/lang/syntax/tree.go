@@ -37,7 +37,7 @@ type (
 		Kind, Text string
 	}
 
-	// Unary is -X or !X.
+	// Unary is -X, +X or !X.
 	Unary struct {
 		source.Span
 		Op string
@@ -80,6 +80,9 @@ type (
 	}
 )
 
+// UnitLiteral is the Kind of the Literal ().
+const UnitLiteral = "()"
+
 // An Arg is one argument of a Call.
 type Arg struct {
 	Label *Name // nil if it goes by position
@@ -89,6 +92,7 @@ type Arg struct {
 // A Type is Name, Name<Args>, or with a nil Name, fn(Args) -> Returns.
 type Type struct {
 	source.Span
+	Module  *Name // as in nn.Tensor; may be nil
 	Name    *Name
 	Args    []*Type
 	Returns *Type

@@ -62,14 +62,6 @@ func cheapest(bindings []*binding) *binding {
 // distance ranks failed bindings, so that the error speaks of the signature that was most likely meant.
 func (b *binding) distance() int { return 100*b.misshapen + len(b.problems) }
 
-func inferFromResult(signature *builtin.Signature, want *builtin.Type) inference {
-	inferred := inference{}
-	if signature.Form != builtin.MethodForm {
-		inferred.learn(signature.Returns, want)
-	}
-	return inferred
-}
-
 func (c *checker) bind(signature *builtin.Signature, args []argument, span source.Span, want *builtin.Type) *binding {
 	b := &binding{
 		checker: c, signature: signature,
@@ -99,7 +91,10 @@ func parameterIndex(signature *builtin.Signature, position int, label *syntax.Na
 	last := len(params) - 1
 	switch {
 	case label != nil:
-		return slices.IndexFunc(params, func(p builtin.Param) bool { return p.Name == label.Text })
+		if i := slices.IndexFunc(params, func(p builtin.Param) bool { return p.Name == label.Text }); i >= 0 {
+			return i
+		}
+		return slices.IndexFunc(params, func(p builtin.Param) bool { return slices.Contains(p.Aliases, label.Text) })
 	case last >= 0 && position >= last && params[last].Variadic:
 		return last
 	case position <= last && !params[position].Optional:

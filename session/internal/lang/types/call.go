@@ -13,7 +13,10 @@ import (
 const maxTypeText = 20_000
 
 func (c *checker) call(e *syntax.Call, want *builtin.Type) Expr {
-	callee, span := c.resolve(e.Callee), e.Span
+	callee, span := c.callee(e.Callee), e.Span
+	if read, ok := callee.value.(*BuiltinCall); ok && read.Signature.Form == builtin.ConstantForm && e.Args == nil {
+		return read // math.pi() is math.pi
+	}
 	signatures := callee.signatures
 	if callee.value != nil {
 		signatures = c.signatureOf(callee.value, e.Callee)
@@ -42,6 +45,19 @@ func (c *checker) call(e *syntax.Call, want *builtin.Type) Expr {
 		return &Call{node: node{best.returns, span}, Callee: callee.value, Args: best.args}
 	}
 	return best.builtinCall(span)
+}
+
+// callee resolves what is called. A variable declared further down hides a builtin from a function only if it can be
+// called too, so "let input = ask()" does not break ask.
+func (c *checker) callee(e syntax.Expr) meaning {
+	resolved := c.resolve(e)
+	if load, ok := resolved.value.(*Load); ok && c.declaredBelow(load.Variable, load.Span) {
+		signatures := c.library.Module("").Lookup(load.Variable.Name)
+		if signatures != nil && (load.Type() == nil || load.Type().Kind() != builtin.FunctionKind) {
+			return meaning{signatures: signatures}
+		}
+	}
+	return resolved
 }
 
 // signatureOf gives the signature of a value that is called, or nil after an error.

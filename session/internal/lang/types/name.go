@@ -43,7 +43,7 @@ func builtinMeaning(signatures []*builtin.Signature, span source.Span) meaning {
 
 func (c *checker) name(name *syntax.Name) meaning {
 	c.offer(name, c.nameCandidates)
-	if v, _ := c.lookup(name.Text); v != nil {
+	if v := c.lookup(name.Text); v != nil {
 		return meaning{value: &Load{node: node{v.Type, name.Span}, Variable: v}}
 	}
 	universe := c.library.Module("")
@@ -52,8 +52,7 @@ func (c *checker) name(name *syntax.Name) meaning {
 	}
 	switch t := c.library.Type(name.Text); {
 	case c.imported(name.Text):
-		c.fail(source.TypeError, name.Span, "%s is a module, not a value; use one of its members, such as %[1]s.%s",
-			name.Text, strings.Join(firstOf(c.library.Module(name.Text).Names()), ""))
+		c.fail(source.TypeError, name.Span, "%s is a module, not a value; help(%[1]s) lists its members", name.Text)
 	case t != nil:
 		advice := ""
 		if statics := c.library.Statics(t).Names(); statics != nil {
@@ -67,8 +66,6 @@ func (c *checker) name(name *syntax.Name) meaning {
 	}
 	return meaningless
 }
-
-func firstOf(names []string) []string { return names[:min(1, len(names))] }
 
 // whyUnknown guesses what was meant by a name that is not in scope.
 func (c *checker) whyUnknown(name string) string {
@@ -96,12 +93,8 @@ func (c *checker) whyUnknown(name string) string {
 // qualifier gives the members of the module or the type that a name before a dot means, if it means one.
 func (c *checker) qualifier(name *syntax.Name, member string) (space *builtin.Namespace, owner string) {
 	module, t := c.library.Module(name.Text), c.library.Type(name.Text)
-	if v, earlier := c.lookup(name.Text); v != nil {
-		// Importing a module again takes its members back from an earlier cell's variable, without dropping that.
-		reimported := earlier && (c.earlier.Imports[name.Text] || slices.Contains(c.imports, name.Text))
-		if !reimported || module.Lookup(member) == nil && c.library.Methods(v.Type).Lookup(member) != nil {
-			return nil, ""
-		}
+	if v := c.lookup(name.Text); v != nil && !c.reachesPast(v, name, member) {
+		return nil, ""
 	}
 	switch {
 	case module != nil:
@@ -115,6 +108,18 @@ func (c *checker) qualifier(name *syntax.Name, member string) (space *builtin.Na
 		return c.library.Statics(t), "the type " + name.Text
 	}
 	return nil, ""
+}
+
+// reachesPast reports whether name.member means a module, though a variable has that name.
+func (c *checker) reachesPast(v *Variable, name *syntax.Name, member string) bool {
+	inModule := c.library.Module(name.Text).Lookup(member) != nil
+	isMethod := v.Type != nil && c.library.Methods(v.Type).Lookup(member) != nil
+	// Importing a module again takes its members back from an earlier cell's variable, without dropping that.
+	if v == c.earlier.Variables[v.Name] && (c.earlier.Imports[v.Name] || slices.Contains(c.imports, v.Name)) {
+		return inModule || !isMethod
+	}
+	// "let data = load()" does not break a function load above it that uses aner.data.
+	return c.declaredBelow(v, name.Span) && inModule && !isMethod
 }
 
 func (c *checker) member(space *builtin.Namespace, owner string, e *syntax.Select) meaning {
@@ -178,6 +183,8 @@ func (c *checker) asValue(m meaning, span source.Span, want *builtin.Type) Expr 
 	switch {
 	case m.value != nil:
 		return m.value
+	case m.receiver != nil && m.signatures[0].Record.Property:
+		return c.bind(m.signatures[0], []argument{{value: m.receiver, span: span}}, span, nil).builtinCall(span)
 	case m.receiver != nil:
 		span.Start = span.End - len(m.signatures[0].Name)
 		return c.fail(source.TypeError, span, "%s is a method; call it, as in .%[1]s()", m.signatures[0].Name)

@@ -34,6 +34,8 @@ type Finding struct {
 type probe struct {
 	offset int // -1 for none
 	found  Finding
+	// startsStatement is set if a keyword such as "while" could stand at the offset.
+	startsStatement bool
 }
 
 // Probe checks a file, errors and all, to learn about the name or string that starts at an offset.
@@ -117,7 +119,11 @@ func (c *checker) nameCandidates() []Candidate {
 			candidates = append(candidates, candidate)
 		}
 	}
-	for _, keyword := range append([]string{"cast"}, syntax.Keywords...) {
+	keywords := []string{"cast", "true", "false"}
+	if c.probe.startsStatement {
+		keywords = append([]string{"cast"}, syntax.Keywords...)
+	}
+	for _, keyword := range keywords {
 		candidates = append(candidates, Candidate{Name: keyword, Kind: "keyword"})
 	}
 	return candidates

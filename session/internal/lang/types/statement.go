@@ -1,8 +1,6 @@
 package types
 
 import (
-	"slices"
-
 	"aner-kernel/session/internal/lang/builtin"
 	"aner-kernel/session/internal/lang/source"
 	"aner-kernel/session/internal/lang/syntax"
@@ -15,6 +13,7 @@ func (c *checker) statement(stmt syntax.Stmt) Stmt {
 	case *syntax.Assign:
 		return c.assignment(stmt)
 	case *syntax.Evaluate:
+		c.probe.startsStatement = stmt.Start == c.probe.offset
 		return &Evaluate{Span: stmt.Span, X: c.expr(stmt.X, nil)}
 	case *syntax.Block:
 		return c.block(stmt)
@@ -96,7 +95,7 @@ func (c *checker) assignment(stmt *syntax.Assign) Stmt {
 
 func (c *checker) assignable(name *syntax.Name) *Variable {
 	c.offer(name, c.nameCandidates)
-	v, _ := c.lookup(name.Text)
+	v := c.lookup(name.Text)
 	switch {
 	case v == nil:
 		advice := c.whyUnknown(name.Text)
@@ -153,60 +152,4 @@ func (c *checker) forStatement(stmt *syntax.For) Stmt {
 	}
 	v := c.variable(stmt.Name, t, false)
 	return &ForList{Span: stmt.Span, Variable: v, List: list, Body: c.loopBody(stmt.Body, v)}
-}
-
-func (c *checker) returnStatement(stmt *syntax.Return) Stmt {
-	checked := &Return{Span: stmt.Span, Value: constant(builtin.Unit, stmt.Span)}
-	var returns *builtin.Type
-	if c.within == nil {
-		c.fail(source.SyntaxError, stmt.Span, "return must be inside a function")
-	} else {
-		returns = c.within.Signature.Returns
-	}
-	if stmt.Value != nil {
-		checked.Value = c.expr(stmt.Value, returns)
-	}
-	switch got := checked.Value.Type(); {
-	case conversionCost(got, returns) != impossible:
-		checked.Value = convert(checked.Value, returns)
-	case stmt.Value == nil:
-		c.fail(source.TypeError, stmt.Span, "%s must return %s", c.within.Name, a(returns))
-	case returns == builtin.UnitType:
-		c.fail(source.TypeError, stmt.Value.Where(),
-			"%s returns no value, but this is %s; declare it with -> %s", c.within.Name, a(got), got)
-	default:
-		c.fail(source.TypeError, stmt.Value.Where(), "%s", c.mismatch("the result of "+c.within.Name, got, returns))
-	}
-	return checked
-}
-
-// terminates reports whether control can never pass the end of a statement.
-func terminates(stmt Stmt) bool {
-	switch stmt := stmt.(type) {
-	case *Return:
-		return true
-	case *Block:
-		return slices.ContainsFunc(stmt.Stmts, terminates)
-	case *If:
-		falls := func(clause Clause) bool { return !terminates(clause.Body) }
-		return stmt.Else != nil && terminates(stmt.Else) && !slices.ContainsFunc(stmt.Clauses, falls)
-	case *While:
-		condition, ok := stmt.Condition.(*Constant)
-		return ok && condition.Value.Bool() && !breaks(stmt.Body)
-	}
-	return false
-}
-
-// breaks reports whether a statement holds a break of the loop around it.
-func breaks(stmt Stmt) bool {
-	switch stmt := stmt.(type) {
-	case *Jump:
-		return stmt.Break
-	case *Block:
-		return slices.ContainsFunc(stmt.Stmts, breaks)
-	case *If:
-		leaves := func(clause Clause) bool { return breaks(clause.Body) }
-		return stmt.Else != nil && breaks(stmt.Else) || slices.ContainsFunc(stmt.Clauses, leaves)
-	}
-	return false
 }

@@ -5,11 +5,15 @@ import (
 	"strings"
 )
 
-// maxListed is the most members that an error lists in full.
-const maxListed = 16
+const (
+	// maxListed is the most members that an error lists in full.
+	maxListed = 16
+	// maxSuggestions is how many errors get a suggestion, each of which looks at every name in scope.
+	maxSuggestions = 50
+)
 
 func (c *checker) candidateNames(candidates func() []Candidate) []string {
-	if c.errors.Full() {
+	if len(c.errors.List) >= maxSuggestions {
 		return nil
 	}
 	var names []string

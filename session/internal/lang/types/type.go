@@ -2,7 +2,6 @@ package types
 
 import (
 	"slices"
-	"strings"
 
 	"aner-kernel/session/internal/lang/builtin"
 	"aner-kernel/session/internal/lang/source"
@@ -20,6 +19,9 @@ func (c *checker) typ(written *syntax.Type) *builtin.Type {
 			return functionType(args, builtin.UnitType)
 		}
 		return functionType(args, c.typ(written.Returns))
+	}
+	if module := written.Module; module != nil && c.library.Module(module.Text) == nil {
+		c.fail(source.NameError, module.Span, "there is no module %s; a type's name needs none", module.Text)
 	}
 	t := c.namedType(written.Name)
 	switch {
@@ -97,106 +99,4 @@ func (c *checker) coerce(x Expr, span source.Span, want *builtin.Type, subject s
 		return c.fail(source.TypeError, span, "%s", c.mismatch(subject, x.Type(), want))
 	}
 	return convert(x, want)
-}
-
-// mismatch words a type error, with the usual fix.
-func (c *checker) mismatch(subject string, got *builtin.Type, accepted ...*builtin.Type) string {
-	names := make([]string, len(accepted))
-	for i, t := range accepted {
-		names[i] = a(t)
-	}
-	found := "this is " + a(got)
-	if got == builtin.UnitType {
-		found = "this gives no value (Unit)"
-	}
-	if accepted[0] == builtin.AnyType {
-		names[0] = "a value"
-	}
-	return subject + " must be " + strings.Join(names, " or ") + ", but " + found + c.conversionAdvice(got, accepted[0])
-}
-
-func (c *checker) conversionAdvice(got, want *builtin.Type) string {
-	number := got == builtin.IntType || got == builtin.FloatType
-	switch {
-	case got == builtin.AnyType:
-		return "; unwrap it with cast<" + want.Name + ">(…)"
-	case got.Kind() == builtin.ResultKind && got.Parts()[0] == want:
-		return "; take its value with .unwrap()"
-	case want.Kind() == builtin.ResultKind && want.Parts()[0] == got:
-		return "; wrap it in Result.ok(…)"
-	case got == builtin.FloatType && want == builtin.IntType:
-		return "; truncate it with Int64(…), or divide with integer_div(a, b)"
-	case (number || got == builtin.BoolType) && want == builtin.StringType:
-		return "; convert it with String(…)"
-	case number && want == builtin.BoolType:
-		return "; compare it, as in x != 0"
-	case got.Kind() == builtin.HostKind && want != builtin.IntType && want != builtin.StringType:
-		return c.accessorAdvice(got, want) // an Int64 or a String describes a host value, and is no form of it
-	}
-	return ""
-}
-
-// accessorAdvice names the methods without arguments that lead from one type to another, such as Tensor.item.
-func (c *checker) accessorAdvice(from, to *builtin.Type) string {
-	var calls []string
-	methods := c.library.Methods(from)
-	for _, name := range methods.Names() {
-		if method := methods.Lookup(name)[0]; len(method.Params) == 1 && method.Returns == to {
-			calls = append(calls, "."+name+"()")
-		}
-	}
-	if calls == nil {
-		return ""
-	}
-	return "; " + strings.Join(calls, " or ") + " gives " + a(to)
-}
-
-// a gives a type's name with its article.
-func a(t *builtin.Type) string {
-	switch {
-	case t == builtin.AnyType:
-		return "a dynamic value"
-	case t == builtin.UnitType:
-		return "Unit"
-	case t == builtin.NameType:
-		return "a name or a String"
-	case t.Kind() == builtin.FunctionKind:
-		return "a function " + t.Name
-	case strings.ContainsRune("AEIO", rune(t.Name[0])):
-		return "an " + t.Name
-	}
-	return "a " + t.Name
-}
-
-// An inference holds what T and E stand for in one call.
-type inference map[*builtin.Type]*builtin.Type
-
-// learn binds the variables in a pattern that are still free to the matching parts of a type.
-func (inferred inference) learn(pattern, actual *builtin.Type) {
-	switch {
-	case pattern == nil || actual == nil:
-	case pattern.Kind() == builtin.VariableKind && inferred[pattern] == nil:
-		inferred[pattern] = actual
-	case pattern.Kind() == builtin.ResultKind && actual.Kind() == builtin.ResultKind:
-		for i, part := range pattern.Parts() {
-			inferred.learn(part, actual.Parts()[i])
-		}
-	}
-}
-
-// apply fills in a pattern. Where nothing says more, a Result holds no value and its error is a String.
-func (inferred inference) apply(pattern *builtin.Type) *builtin.Type {
-	switch {
-	case pattern == nil:
-		return nil
-	case inferred[pattern] != nil:
-		return inferred[pattern]
-	case pattern == builtin.VariableT:
-		return builtin.UnitType
-	case pattern == builtin.VariableE:
-		return builtin.StringType
-	case pattern.Kind() == builtin.ResultKind:
-		return builtin.ResultOf(inferred.apply(pattern.Parts()[0]), inferred.apply(pattern.Parts()[1]))
-	}
-	return pattern
 }

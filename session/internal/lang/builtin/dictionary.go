@@ -1,0 +1,90 @@
+package builtin
+
+import (
+	"iter"
+	"slices"
+)
+
+// A Dictionary maps Strings to values, and remembers the order in which keys were added.
+type Dictionary struct {
+	index   map[string]int
+	entries []entry // a removed entry stays, with an absent value, until half of them are such
+	private bool    // as in List
+}
+
+type entry struct {
+	key   string
+	value Value
+}
+
+// NewDictionary makes an empty Dictionary.
+func (c *Call) NewDictionary() (Value, error) {
+	if err := c.Reserve(containerBytes); err != nil {
+		return Value{}, err
+	}
+	return DictionaryType.Wrap(&Dictionary{index: map[string]int{}, private: c.InTask}), nil
+}
+
+// Len gives the number of keys.
+func (d *Dictionary) Len() int { return len(d.index) }
+
+// Get gives the value of a key, borrowed.
+func (d *Dictionary) Get(key string) (Value, bool) {
+	i, ok := d.index[key]
+	if !ok {
+		return Value{}, false
+	}
+	return d.entries[i].value, true
+}
+
+// All gives the keys and their borrowed values in insertion order.
+func (d *Dictionary) All() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		for _, e := range d.entries {
+			if e.value.typ != nil && !yield(e.key, e.value) {
+				return
+			}
+		}
+	}
+}
+
+// Set retains a value and stores it. A key that is already there keeps its place.
+func (d *Dictionary) Set(c *Call, key string, value Value) error {
+	if err := c.checkWritable(d.private, DictionaryType); err != nil {
+		return err
+	}
+	if i, ok := d.index[key]; ok {
+		d.entries[i].value = value.Retain()
+		return nil
+	}
+	if len(d.entries) == cap(d.entries) {
+		more := max(4, len(d.entries)/2)
+		if err := c.Reserve((len(d.entries) + more) * containerBytes); err != nil {
+			return err
+		}
+		d.entries = slices.Grow(d.entries, more)
+	}
+	d.index[key] = len(d.entries)
+	d.entries = append(d.entries, entry{key, value.Retain()})
+	return nil
+}
+
+// Remove deletes a key, and reports whether it was there.
+func (d *Dictionary) Remove(c *Call, key string) (bool, error) {
+	if err := c.checkWritable(d.private, DictionaryType); err != nil {
+		return false, err
+	}
+	i, ok := d.index[key]
+	if !ok {
+		return false, nil
+	}
+	delete(d.index, key)
+	d.entries[i] = entry{}
+	if len(d.entries) > 2*len(d.index) {
+		d.entries = slices.DeleteFunc(d.entries, func(e entry) bool { return e.value.typ == nil })
+		for i, e := range d.entries {
+			d.index[e.key] = i
+		}
+	}
+	return true, nil
+}
