@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"aner-kernel/session/internal/lang/builtin"
 	"aner-kernel/session/internal/lang/interp"
@@ -66,6 +67,10 @@ func (m *Machine) Check(src *Source) (*Program, []*Error) {
 		failure.Site = src.At(source.Span{})
 		return nil, []*Error{failure}
 	}
+	if offset := firstForeignByte(src.Text); offset >= 0 {
+		const message = "the source is not UTF-8 text; save it in that encoding"
+		return nil, []*Error{{Kind: SyntaxError, Message: message, Site: src.At(source.Span{Start: offset, End: offset})}}
+	}
 	file, errors := syntax.Parse(src)
 	program, typeErrors := types.Check(file, m.library, m.globals.Scope())
 	if errors = append(errors, typeErrors...); len(errors) > 0 {
@@ -73,6 +78,17 @@ func (m *Machine) Check(src *Source) (*Program, []*Error) {
 		return nil, errors
 	}
 	return program, nil
+}
+
+// firstForeignByte finds where a text shows that it is in another encoding, or gives -1.
+func firstForeignByte(text string) int {
+	for offset, r := range text {
+		isWide := r == 0 && offset < 2 // as in UTF-16 without a byte-order mark
+		if isWide || r == utf8.RuneError && !strings.HasPrefix(text[offset:], string(utf8.RuneError)) {
+			return offset
+		}
+	}
+	return -1
 }
 
 // admit refuses a text that is too large to parse. A short one is always let in, so that a user who has filled the

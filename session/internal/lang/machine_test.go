@@ -137,3 +137,18 @@ func TestIncomplete(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherEncodingIsOneError(t *testing.T) {
+	for text, line := range map[string]int{"\xff\xfeb\x00\n\x00x\x00": 1, "b\x00\n\x00x\x00": 1, "x\n\"\xe9\"\n\xe8": 2} {
+		_, static := newHost(t).Check(&lang.Source{Text: text})
+		if len(static) != 1 || !strings.Contains(static[0].Message, "UTF-8") || static[0].Site.Line() != line {
+			t.Errorf("%q gave %v", text, static)
+		}
+	}
+}
+
+func TestAFileMayNameItsInterpreter(t *testing.T) {
+	if got := newHost(t).mustRun("#!/usr/bin/env aner\n\"\uFFFD\""); got != "\"\uFFFD\"" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -30,12 +30,12 @@ func mathModule() builtin.Module {
 				Help:      "Gives x to the power y.",
 				Example:   "print(math.pow(2, 10))",
 				Run: func(c *builtin.Call) (builtin.Value, error) {
-					return builtin.Float(math.Pow(c.Float(0), c.Float(1))), nil
+					return builtin.Float(power(c.Float(0), c.Float(1))), nil
 				},
 			},
 			mathFunction("sqrt", "Gives the square root of x.", math.Sqrt),
-			mathFunction("exp", "Gives e to the power x.", math.Exp),
-			mathFunction("log", "Gives the natural logarithm of x.", math.Log),
+			mathFunction("exp", "Gives e to the power x.", exponential),
+			mathFunction("log", "Gives the natural logarithm of x.", logarithm),
 			mathFunction("sin", "Gives the sine of x radians.", math.Sin),
 			mathFunction("cos", "Gives the cosine of x radians.", math.Cos),
 			mathFunction("tanh", "Gives the hyperbolic tangent of x.", math.Tanh),

@@ -122,7 +122,7 @@ func adviceOn(token Token) string {
 	case "mut":
 		return "; declare a name that changes with var"
 	case "as":
-		return "; convert with Float64(x) or Int64(x), and use a module under its own name"
+		return "; convert with Float64(x) or Int64(x)"
 	}
 	return ""
 }

@@ -55,7 +55,11 @@ type Scanner struct {
 // NewScanner makes a Scanner.
 func NewScanner(text string) *Scanner {
 	start := len(text) - len(strings.TrimPrefix(text, source.ByteOrderMark))
-	return &Scanner{text: text, offset: start, lineStart: start, newLine: true}
+	s := &Scanner{text: text, offset: start, lineStart: start, newLine: true}
+	if strings.HasPrefix(text, "#!") {
+		s.skipLine()
+	}
+	return s
 }
 
 // Next gives the next token, and EndToken for ever at the end.
@@ -137,13 +141,8 @@ func (s *Scanner) scan() (kind, text string) {
 		}
 	}
 	s.offset += size
-	if first == utf8.RuneError && size == 1 {
-		return IllegalToken, notUTF8
-	}
 	return IllegalToken, fmt.Sprintf("unexpected character %q (%U)", first, first)
 }
-
-const notUTF8 = "the source is not valid UTF-8; save it in that encoding"
 
 // foreignSymbol skips a symbol that other languages have, and says what Aner has instead.
 func (s *Scanner) foreignSymbol() (advice string) {
@@ -213,9 +212,7 @@ func (s *Scanner) quoted() (kind, text string) {
 			return IllegalToken, `this string is not closed on its line; end it with ", and write a line break as \n`
 		}
 		s.offset += size
-		if r == utf8.RuneError && size == 1 {
-			problem = notUTF8
-		} else if r == '\\' {
+		if r == '\\' {
 			if r = s.escape(); r < 0 {
 				problem = `this string has an unknown escape; the escapes are \\ \" \n \r \t and \u{1F600}, ` +
 					`so write a backslash as \\`

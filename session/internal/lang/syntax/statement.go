@@ -42,6 +42,9 @@ func (p *parser) importStatement() Stmt {
 	for p.accept(".") {
 		path = append(path, p.name("a module's name"))
 	}
+	if p.at(NameToken) && p.token.Text == "as" && p.continues() {
+		p.fail(source.SyntaxError, p.token.Span, "a module keeps its own name, and is imported as in import aner.nn")
+	}
 	return &Import{Span: p.since(start), Path: path}
 }
 

@@ -29,8 +29,9 @@ type binding struct {
 	cost      int
 
 	problems  []problem
-	misshapen int  // how many of the problems are of count or labels, not of types
-	misnamed  bool // a label names no parameter
+	misshapen int // how many of the problems are of count or labels, not of types
+	// A label that names no parameter is misspelt if it is close to one, and otherwise unknown.
+	misspelt, unknownLabel bool
 }
 
 type problem struct {
@@ -121,8 +122,10 @@ func (b *binding) misplace(arg argument, position, total int) {
 		if advice == "" {
 			advice = "; it is " + b.signature.Text
 			b.misshapen++
+			b.unknownLabel = true
+		} else {
+			b.misspelt = true
 		}
-		b.misnamed = true
 		b.misshape(arg.label.Span, "%s has no parameter %s%s", name, arg.label.Text, advice)
 	case position < len(params):
 		b.misshape(arg.span, "the optional argument %s of %s goes by name; write %[1]s: …", params[position].Name, name)

@@ -144,8 +144,9 @@ func (c *checker) explain(bindings []*binding, args []argument, span source.Span
 	equallyClose := slices.DeleteFunc(slices.Clone(bindings), func(b *binding) bool {
 		return b.distance() > closest.distance()
 	})
-	sameProblems := func(b *binding) bool { return slices.Equal(b.problems, closest.problems) }
-	if closest.misnamed || !slices.ContainsFunc(equallyClose, func(b *binding) bool { return !sameProblems(b) }) {
+	differs := func(b *binding) bool { return !slices.Equal(b.problems, closest.problems) }
+	unclear := slices.ContainsFunc(equallyClose, differs) || closest.unknownLabel && len(bindings) > 1
+	if closest.misspelt || !unclear {
 		for _, problem := range closest.problems {
 			c.fail(source.TypeError, problem.span, "%s", problem.message)
 		}

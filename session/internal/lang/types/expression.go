@@ -152,8 +152,25 @@ func (c *checker) operatorAdvice(op string, operands []Expr) string {
 		return "; take a Result's value with .unwrap()"
 	case has(builtin.BoolKind) && (op[0] == '<' || op[0] == '>'):
 		return "; comparisons do not chain, so write a < b && b < c"
-	case has(builtin.FloatKind) || has(builtin.IntKind):
-		return c.accessorAdvice(operands[0].Type(), builtin.FloatType)
+	}
+	advice := ""
+	if name := c.functionTaking(comparisonWord(op), operands[0].Type()); name != "" {
+		advice = "; " + name + "(a, b) compares element by element"
+	}
+	if has(builtin.FloatKind) || has(builtin.IntKind) {
+		advice += c.accessorAdvice(operands[0].Type(), builtin.FloatType)
+	}
+	return advice
+}
+
+func comparisonWord(op string) string {
+	switch op {
+	case "<", ">=":
+		return "less"
+	case ">", "<=":
+		return "greater"
+	case "==", "!=":
+		return "equal"
 	}
 	return ""
 }

@@ -168,10 +168,18 @@ func (c *checker) whyNoMethod(receiver Expr, name string) string {
 	if t.Kind() == builtin.ResultKind && c.library.Methods(t.Parts()[0]).Lookup(name) != nil {
 		return "; take its value with .unwrap() first"
 	}
+	if function := c.functionTaking(name, t); function != "" {
+		return "; call " + function + "(…) on it"
+	}
+	return ""
+}
+
+// functionTaking gives the full name of a module's function whose first parameter takes a type, or "".
+func (c *checker) functionTaking(name string, t *builtin.Type) string {
 	for _, module := range c.library.ModuleNames() {
 		for _, signature := range c.library.Module(module).Lookup(name) {
 			if len(signature.Params) > 0 && slices.Contains(signature.Params[0].Types, t) {
-				return fmt.Sprintf("; call %s(…) on it", signature.QualifiedName())
+				return signature.QualifiedName()
 			}
 		}
 	}
