@@ -38,6 +38,15 @@ def measure(aner: Path, folder: Path, rounds: int, cells: int) -> Iterator[Row]:
         yield Row(f"kernel {name}", ours, {"ipykernel": theirs}, Target(("ipykernel",), must, aim), unit)
 
 
+def measure_late(aner: Path, folder: Path, earlier_cells: int, cells: int) -> Iterator[Row]:
+    """Sets a trivial cell late in a long session against one at its start."""
+    install(aner, folder)
+    with latency.running("aner") as (_, client, _):
+        trips = [latency.round_trip(client, f"let v{i} = {i}\nv{i} + 1") for i in range(earlier_cells + cells)]
+    early, late = statistics.median(trips[:cells]), statistics.median(trips[-cells:])
+    yield Row(f"kernel late round trip, cell {earlier_cells:,}", late, {"early": early}, Target(("early",)))
+
+
 def measure_interrupts(aner: Path, folder: Path, count: int) -> Iterator[Row]:
     """Gives the slowest of several interrupts, which fall at different points of the work."""
     install(aner, folder)

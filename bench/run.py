@@ -9,6 +9,7 @@ import math
 import os
 import platform
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -39,7 +40,7 @@ class Bench:
 
     def race(self, case: Case) -> Iterator[Row]:
         """Each round gives every contestant a turn, and each one's best round counts."""
-        counts = {peer: [1] if peer == "CPython" else THREAD_COUNTS for peer in case.peers}
+        counts = {peer: [1] if peer == "CPython" or self.quick else THREAD_COUNTS for peer in case.peers}
         ours, theirs = math.inf, {peer: dict.fromkeys(counts[peer], math.inf) for peer in case.peers}
         for _ in range(self.rounds):
             aner = self.contestants.aner_turn(case)
@@ -84,12 +85,14 @@ class Bench:
         cases = {case.name: case for case in all_cases(self.quick)}
         aner, folder, rounds = self.contestants.aner, self.contestants.folder, self.rounds
         csv_rows, cells, interrupts = (100_000, 5, 1) if self.quick else (1_000_000, 200, 6)
+        earlier_cells = 10 if self.quick else 10_000
         on_gonum = [cases[f"product 512 {precision}"] for precision in PRECISIONS]
         on_busy_core = [case for case in cases.values() if case.beside_busy_core]
         return {
             **{name: partial(self.race, case) for name, case in cases.items()},
             "bootstrap example": partial(bootstrap.measure, aner, rounds),
             "kernel": partial(kernels.measure, aner, folder, rounds, cells),
+            "kernel late round trip": partial(kernels.measure_late, aner, folder, earlier_cells, cells),
             "csv": partial(csv_load.measure, aner, folder, csv_rows, min(rounds, 2)),
             **{f"gonum {case.name}": partial(self.gonum, case) for case in on_gonum},
             "long fit digits Float32": partial(self.long_fit, cases["fit digits Float32"]),
@@ -115,22 +118,26 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
+def run_rows(bench: Bench, starts: list[str]) -> Iterator[Row]:
+    began, measurements = time.perf_counter(), bench.measurements()
+    for start in starts:
+        if not any(name.startswith(start) for name in measurements):
+            sys.exit(f"no row starts with {start!r}; choose from: {', '.join(measurements)}")
+    for name, measure in measurements.items():
+        for row in measure() if name.startswith(tuple(starts or [""])) else ():
+            print(f"{time.perf_counter() - began:4.0f} s", *row.cells()[:4], sep="   ", file=sys.stderr)
+            yield row
+
+
 def main() -> None:
-    options, began = parse_options(), time.perf_counter()
+    options = parse_options()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a stopped peer must not be left behind
     with (
         tempfile.TemporaryDirectory() as folder,
-        Contestants(options.aner.resolve(), Path(folder), options.seconds) as c,
+        Contestants(options.aner.resolve(), Path(folder), options.seconds) as contestants,
     ):
-        measurements = Bench(c, options.rounds, options.quick).measurements()
-        for start in options.rows:
-            if not any(name.startswith(start) for name in measurements):
-                sys.exit(f"no row starts with {start!r}; choose from: {', '.join(measurements)}")
-        rows: list[Row] = []
-        for name, measure in measurements.items():
-            if name.startswith(tuple(options.rows or [""])):
-                print(f"{time.perf_counter() - began:4.0f} s  {name}", file=sys.stderr)
-                rows.extend(measure())
-        versions = sorted({f"{peer.name} {peer.version}" for peer in c.peers.values()})
+        rows = list(run_rows(Bench(contestants, options.rounds, options.quick), options.rows))
+    versions = sorted({f"{peer.name} {peer.version}" for peer in contestants.peers.values()})
     print(markdown(rows))
     print(f"\n{CORES} cores, {platform.system()} {platform.machine()}", *versions, sep="; ")
     if options.quick:
