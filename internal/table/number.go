@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"strconv"
@@ -42,9 +43,28 @@ func readDigits(cell []byte, i int, mantissa uint64) (int, uint64) {
 	return i, mantissa
 }
 
+// readManyDigits is readDigits for a run that may be long. It takes eight digits at a time, and adds them in pairs,
+// fours and eights within one word.
+func readManyDigits(cell []byte, i int, mantissa uint64) (int, uint64) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(cell); i += 8 {
+		word := binary.LittleEndian.Uint64(cell[i:]) ^ ('0' * ones)
+		if (word|(word+(0x7f-9)*ones))&highs != 0 { // a byte is above 9
+			break
+		}
+		word = (10*word + word>>8) & 0x00ff00ff00ff00ff
+		word = (100*word + word>>16) & 0x0000ffff0000ffff
+		mantissa = 1e8*mantissa + (1e4*word+word>>32)&0xffffffff
+	}
+	return readDigits(cell, i, mantissa)
+}
+
+// signWidth spares a branch, which would often be mispredicted: signs come at random.
+var signWidth = [256]uint8{'+': 1, '-': 1}
+
 func skipSign(cell []byte, i int) int {
-	if i < len(cell) && (cell[i]-'+')&^2 == 0 { // '+' or '-', in one test that needs no branch: signs come at random
-		i++
+	if i < len(cell) {
+		i += int(signWidth[cell[i]])
 	}
 	return i
 }
@@ -56,7 +76,7 @@ func (n *number) parsePlain(cell []byte, decimal byte) bool {
 	*n = number{digits: mark - start}
 	end, fraction := mark, 0
 	if mark < len(cell) && cell[mark] == decimal {
-		end, mantissa = readDigits(cell, mark+1, mantissa)
+		end, mantissa = readManyDigits(cell, mark+1, mantissa)
 		n.marked, fraction = true, end-mark-1
 	}
 	exponent, ok := 0, n.digits+fraction > 0
