@@ -1,31 +1,23 @@
 package ml
 
 import (
-	"cmp"
-	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"unsafe"
+	"sync/atomic"
 
-	"aner-kernel/internal/memory"
-	"aner-kernel/internal/report"
 	"aner-kernel/internal/table"
 )
 
 // A Dataset is a set of rows, each with features and a class. It never changes, and is safe for concurrent use.
 type Dataset struct {
 	*datasetCells
-	rows    []int            // positions in the cells
-	labels  []int            // a class number for each row; nil in a file read for prediction
-	dropped []report.Warning // what missing: "drop" left out
-	train   *Dataset         // in a part of a split, the rows that medians and categories are learnt from
+	rows   []int    // positions in the cells
+	labels []int    // a class number for each row; nil in a file read for prediction
+	train  *Dataset // in a part of a split, the rows that medians and categories are learnt from
 
-	fingerprintOnce sync.Once
-	fingerprintText string
+	knownFingerprint atomic.Pointer[string]
 }
 
 // datasetCells is what a dataset shares with the parts that are split from it.
@@ -37,7 +29,6 @@ type datasetCells struct {
 	carried  []*table.Column // ids and the like, which go into saved predictions
 	locate   func(position int) string
 
-	memory        *memory.Budget
 	impute        bool
 	missingValues []string  // as the user gave them
 	matrix        []float64 // all the features by row, if that is how they came
@@ -52,6 +43,9 @@ type feature struct {
 
 func (f feature) number(position int) float64 { return f.Float(position * f.stride) }
 
+// Name says where the rows came from: a file's name, or that of an embedded set.
+func (d *Dataset) Name() string { return d.name }
+
 // Rows counts the rows.
 func (d *Dataset) Rows() int { return len(d.rows) }
 
@@ -59,9 +53,11 @@ func (d *Dataset) Rows() int { return len(d.rows) }
 func (d *Dataset) Classes() []string { return slices.Clone(d.classes) }
 
 // ClassCounts gives the number of rows in each class.
-func (d *Dataset) ClassCounts() []int {
-	counts := make([]int, len(d.classes))
-	for _, label := range d.labels {
+func (d *Dataset) ClassCounts() []int { return countByClass(d.labels, len(d.classes)) }
+
+func countByClass(labels []int, classes int) []int {
+	counts := make([]int, classes)
+	for _, label := range labels {
 		counts[label]++
 	}
 	return counts
@@ -75,16 +71,6 @@ func (d *Dataset) FeatureNames() []string { return d.plainEncoding().featureName
 func (d *Dataset) String() string {
 	return fmt.Sprintf("Dataset(%s: %d rows, %d features, %d classes)",
 		d.name, d.Rows(), d.plainEncoding().width(), len(d.classes))
-}
-
-// subset takes rows by their number in d, in d's order.
-func (d *Dataset) subset(rows []int) *Dataset {
-	slices.Sort(rows)
-	part := &Dataset{datasetCells: d.datasetCells, rows: make([]int, len(rows)), labels: make([]int, len(rows))}
-	for i, row := range rows {
-		part.rows[i], part.labels[i] = d.rows[row], d.labels[row]
-	}
-	return part
 }
 
 // labelsFor numbers the rows' classes as a model does, matching them by name.
@@ -125,26 +111,6 @@ func indexOfName(names []string, name string) int {
 	})
 }
 
-// sortedNames lists the different values of a column in some rows: by value if all are numbers, else by code point.
-func sortedNames(c *table.Column, positions []int) []string {
-	values := map[string]float64{}
-	var names []string
-	numeric := true
-	for _, position := range positions {
-		name := c.Format(position)
-		if _, seen := values[name]; !seen {
-			value, ok := table.ParseNumber(name)
-			values[name], numeric = value, numeric && ok
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	if numeric {
-		slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
-	}
-	return names
-}
-
 func countTo(n int) []int {
 	numbers := make([]int, n)
 	for i := range numbers {
@@ -154,49 +120,3 @@ func countTo(n int) []int {
 }
 
 func locateRow(position int) string { return "row " + strconv.Itoa(position) }
-
-// fingerprint differs between datasets whose rows, row order or classes differ. It guards against mistakes, not forgery.
-func (d *Dataset) fingerprint() string {
-	d.fingerprintOnce.Do(func() {
-		ieee, castagnoli := crc32.NewIEEE(), crc32.New(crc32.MakeTable(crc32.Castagnoli))
-		var line []byte
-		numbers := make([]float64, len(d.features))
-		for row, position := range d.rows {
-			line = appendText(line[:0], d.classes[d.labels[row]])
-			values := numbers
-			if d.matrix != nil {
-				values = d.matrix[position*len(numbers):][:len(numbers)]
-			} else {
-				line = d.gatherRow(position, numbers, line)
-			}
-			// Every platform that we build for is little-endian.
-			raw := unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), 8*len(values))
-			for _, part := range [...][]byte{line, raw} {
-				_, _ = ieee.Write(part) // a hash cannot fail
-				_, _ = castagnoli.Write(part)
-			}
-		}
-		d.fingerprintText = fmt.Sprintf("%08x%08x", ieee.Sum32(), castagnoli.Sum32())
-	})
-	return d.fingerprintText
-}
-
-// gatherRow puts a row's numbers in numbers, and appends its texts and the places of its missing cells to rest.
-func (d *Dataset) gatherRow(position int, numbers []float64, rest []byte) []byte {
-	for i, f := range d.features {
-		numbers[i] = 0
-		switch {
-		case f.IsMissing(position):
-			rest = binary.AppendVarint(rest, int64(-1-i))
-		case f.Kind == table.Text:
-			rest = appendText(rest, f.Texts[position])
-		default:
-			numbers[i] = f.number(position)
-		}
-	}
-	return rest
-}
-
-func appendText(line []byte, text string) []byte {
-	return append(binary.AppendVarint(line, int64(len(text))), text...)
-}

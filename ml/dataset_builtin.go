@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"aner-kernel/internal/table"
+	"aner-kernel/nn"
 )
 
 //go:embed datasets/*.csv
@@ -50,5 +51,5 @@ func readEmbedded(name, target string) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readDataset(context.Background(), file, DatasetOptions{Target: target})
+	return readDataset(nn.NewContext(nn.Options{}), file, DatasetOptions{Target: target})
 }

@@ -23,18 +23,28 @@ func csvFile(t *testing.T, content string) string {
 // datasetOf reads CSV text whose target is y.
 func datasetOf(t *testing.T, content string, options DatasetOptions) *Dataset {
 	t.Helper()
-	options.Target = "y"
-	d, err := ReadCSV(t.Context(), csvFile(t, content), options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	d, _ := datasetAndWarnings(t, content, options)
 	return d
+}
+
+func datasetAndWarnings(t *testing.T, content string, options DatasetOptions) (*Dataset, []report.Warning) {
+	t.Helper()
+	c := plain()
+	options.Target = "y"
+	d, err := ReadCSV(c, csvFile(t, content), options)
+	check(t, err)
+	return d, c.TakeWarnings()
+}
+
+// rowsFrom takes some rows, as a split does.
+func rowsFrom(d *Dataset, start, end int) *Dataset {
+	return &Dataset{datasetCells: d.datasetCells, rows: d.rows[start:end], labels: d.labels[start:end]}
 }
 
 // savedEncoding gives a dataset's encoding as it comes back from a checkpoint.
 func savedEncoding(t *testing.T, d *Dataset) (loaded encoding) {
 	t.Helper()
-	e, err := d.fitEncoding()
+	e, err := d.fitEncoding(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,19 +57,12 @@ func savedEncoding(t *testing.T, d *Dataset) (loaded encoding) {
 
 func wantEncoded(t *testing.T, e encoding, d *Dataset, want []float64, codes ...report.Code) {
 	t.Helper()
-	got, warnings, err := e.encode(d)
+	got, warnings, err := e.encode(plain(), d)
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("features = %v, %v; want %v", got, err, want)
 	}
 	if !slices.EqualFunc(warnings, codes, func(w report.Warning, code report.Code) bool { return w.Code == code }) {
 		t.Errorf("warnings = %+v, want %v", warnings, codes)
-	}
-}
-
-func wantDatasetError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("error = %v\nwant it to hold %q", err, want)
 	}
 }
 
@@ -81,7 +84,7 @@ func TestAFileWithOneClassKeepsTheModelsNumbering(t *testing.T) {
 		t.Errorf("labels = %v, %v", got, err)
 	}
 	_, err := dogs.labelsFor([]string{"bird", "cat"})
-	wantDatasetError(t, err, `rows.csv, line 2: the class "dog" is not one of the model's`)
+	wantError(t, err, `rows.csv, line 2: the class "dog" is not one of the model's`)
 	padded := datasetOf(t, "x,y\n1,02\n", DatasetOptions{})
 	if got, err := padded.labelsFor([]string{"01", "02", "other"}); err != nil || got[0] != 1 {
 		t.Errorf("labels = %v, %v", got, err)
@@ -102,7 +105,7 @@ func TestColumnsAreMatchedByNameAtPrediction(t *testing.T) {
 		t.Errorf("features = %q", e.featureNames())
 	}
 	read := func(content string) (*Dataset, error) {
-		return e.readCSV(t.Context(), csvFile(t, content), CSVFormat{}, nil)
+		return e.readCSV(plain(), csvFile(t, content), CSVFormat{})
 	}
 	d, err := read("B;Soil;A;id;prediction\n2,5;sand;1;007;old\n4;peat;3;=1+1;\n")
 	if err != nil {
@@ -111,33 +114,34 @@ func TestColumnsAreMatchedByNameAtPrediction(t *testing.T) {
 	wantEncoded(t, e, d, []float64{1, 0, 0, 1, 2.5, 3, 0, 0, 0, 4}, report.UnseenCategory)
 
 	path := filepath.Join(t.TempDir(), "out.csv")
-	err = d.writePredictions(t.Context(), path, false, []string{"-1", "@q"}, []int{0, 1}, []float64{0.75, 0.25, 0, 1})
+	predictions := &Predictions{[]string{"-1", "@q"}, []int{0, 1}, []float64{0.75, 0.25, 0, 1}, Decision{}, d}
+	err = predictions.SaveCSV(plain(), path, false)
 	const want = "id,input_prediction,prediction,probability_-1,probability_@q\n007,old,-1,0.75,0.25\n'=1+1,,'@q,0,1\n"
 	if got, _ := os.ReadFile(path); err != nil || string(got) != want {
 		t.Errorf("saved %q, %v", got, err)
 	}
 
 	_, err = read("a,soil\n1,clay\n")
-	wantDatasetError(t, err, `there is no column "b"`)
+	wantError(t, err, `there is no column "b"`)
 	_, err = read("a,soil,b\nbig,clay,1\n")
-	wantDatasetError(t, err, `line 2, column "a": "big" is not a number`)
+	wantError(t, err, `line 2, column "a": "big" is not a number`)
 	d, _ = read("a,soil,b\n1,clay,2\n1,clay,NA\n")
-	_, _, err = e.encode(d)
-	wantDatasetError(t, err, `line 3, column "b": the value is missing`)
-	wantDatasetError(t, e.sameColumns(Iris().plainEncoding()), "other columns")
+	_, _, err = e.encode(plain(), d)
+	wantError(t, err, `line 3, column "b": the value is missing`)
+	wantError(t, e.sameColumns(Iris().plainEncoding()), "other columns")
 }
 
 func TestOnlyTrainingRowsTeachMediansAndCategories(t *testing.T) {
 	options := DatasetOptions{Missing: "impute", Format: CSVFormat{MissingValues: []string{"-999"}}}
-	d := datasetOf(t, "x,soil,y\n1,clay,p\n4,,p\n-999,clay,q\n100,peat,q\n,,q\n5,clay,\n", options)
-	if w := d.Warnings(); d.Rows() != 5 || len(w) != 1 || w[0].Code != report.RowsDropped {
+	d, w := datasetAndWarnings(t, "x,soil,y\n1,clay,p\n4,,p\n-999,clay,q\n100,peat,q\n,,q\n5,clay,\n", options)
+	if d.Rows() != 5 || len(w) != 1 || w[0].Code != report.RowsDropped {
 		t.Errorf("a row without a class: %d rows, %+v", d.Rows(), w)
 	}
-	e := savedEncoding(t, d.subset([]int{0, 1, 2}))
-	wantEncoded(t, e, d.subset([]int{3, 4}), []float64{100, 0, 0, 0, 2.5, 1, 0, 0},
+	e := savedEncoding(t, rowsFrom(d, 0, 3))
+	wantEncoded(t, e, rowsFrom(d, 3, 5), []float64{100, 0, 0, 0, 2.5, 1, 0, 0},
 		report.Imputed, report.Imputed, report.UnseenCategory)
 
-	later, err := e.readCSV(t.Context(), csvFile(t, "x,soil\n-999,clay\n"), CSVFormat{}, nil)
+	later, err := e.readCSV(plain(), csvFile(t, "x,soil\n-999,clay\n"), CSVFormat{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -150,9 +154,8 @@ func TestTruthValuesMatchAsASpreadsheetSavesThem(t *testing.T) {
 }
 
 func TestDroppedRowsAreCountedByColumn(t *testing.T) {
-	d := datasetOf(t, "a,b,note,y\n1,2,,p\nNA,2,,p\n?,,,gone\n3,,,q\n4,5,,q\n",
+	d, w := datasetAndWarnings(t, "a,b,note,y\n1,2,,p\nNA,2,,p\n?,,,gone\n3,,,q\n4,5,,q\n",
 		DatasetOptions{Missing: "drop", Ignore: []string{"note"}})
-	w := d.Warnings()
 	if !slices.Equal(encoded(t, d), []float64{1, 2, 4, 5}) || len(d.Classes()) != 2 ||
 		len(w) != 2 || w[0].Values != 2 || w[1].Values != 1 || !strings.Contains(w[1].Message, `"b"`) {
 		t.Errorf("features %v, classes %v, warnings %+v", encoded(t, d), d.Classes(), w)
@@ -175,20 +178,21 @@ func TestADatasetThatCannotBeLearntFromIsRefused(t *testing.T) {
 		"y\np\nq\n":                       "no column to learn from",
 		"x,y\n1,fern\n2,Fern.\n3,fern\n":  `line 3, column "y": "Fern." looks like another spelling of "fern"`,
 		"x,y\n1.5 cm,p\n2 cm,q\n3 cm,q\n": `"3 cm" is a number with a unit`,
+		"x,y\n1,No\n2,no\n3,Yes\n":        "looks like another spelling",
 		"x,y\n":                           "no rows",
 		ids:                               `looks like an identifier`,
 		"x,y\n" + measured.String():       "does not look like a column of classes",
 	} {
-		_, err := ReadCSV(t.Context(), csvFile(t, content), DatasetOptions{Target: "y"})
-		wantDatasetError(t, err, want)
+		_, err := ReadCSV(plain(), csvFile(t, content), DatasetOptions{Target: "y"})
+		wantError(t, err, want)
 	}
 	for want, options := range map[string]DatasetOptions{
 		`missing must be`:   {Target: "y", Missing: "mean"},
 		`cannot be ignored`: {Target: "y", Ignore: []string{"Y"}},
 		`no column "idd"`:   {Target: "y", Ignore: []string{"idd"}},
 	} {
-		_, err := ReadCSV(t.Context(), csvFile(t, ids), options)
-		wantDatasetError(t, err, want)
+		_, err := ReadCSV(plain(), csvFile(t, ids), options)
+		wantError(t, err, want)
 	}
 	if d := datasetOf(t, ids, DatasetOptions{Text: []string{"id", "x"}}); len(d.FeatureNames()) != 7 {
 		t.Errorf("as categories: %q", d.FeatureNames())
@@ -203,6 +207,6 @@ func TestADamagedEncodingIsRefused(t *testing.T) {
 		"has 0 categories": {{Name: "a", Kind: categoryColumn}},
 		`"p" twice`:        {{Name: "a", Kind: categoryColumn, Categories: []string{"p", "p"}}},
 	} {
-		wantDatasetError(t, e.validate(), want)
+		wantError(t, e.validate(), want)
 	}
 }

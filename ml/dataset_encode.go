@@ -1,25 +1,27 @@
 package ml
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/table"
+	"aner-kernel/nn"
 )
 
 // encode gives the network's inputs for the dataset's rows, by row, and what the user should hear about them.
 // Columns are matched by name, and those of tensors by position. The values may be the dataset's own: do not change them.
-func (e encoding) encode(d *Dataset) ([]float64, []report.Warning, error) {
+func (e encoding) encode(c *nn.Context, d *Dataset) ([]float64, []report.Warning, error) {
 	if d.matrix != nil {
-		values, err := d.matrixFor(e.width())
+		values, err := d.matrixFor(c, e.width())
 		return values, nil, err
 	}
-	rows, err := e.bind(d)
+	rows, err := e.bind(c.Host().Context, d)
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := d.memory.Reserve(8 * d.Rows() * rows.width); err != nil {
+	if err := c.Budget().Reserve(8 * d.Rows() * rows.width); err != nil {
 		return nil, nil, fmt.Errorf("encoding %d rows of %d features: %w", d.Rows(), rows.width, err)
 	}
 	values := make([]float64, d.Rows()*rows.width)
@@ -31,6 +33,7 @@ func (e encoding) encode(d *Dataset) ([]float64, []report.Warning, error) {
 
 // encodedRows is a stream of a dataset's inputs, row after row.
 type encodedRows struct {
+	ctx       context.Context
 	encoders  []*encoder
 	width     int
 	positions []int // of the rows still to come
@@ -52,6 +55,9 @@ func (r *encodedRows) read(values []float64) {
 }
 
 func (r *encodedRows) encodeBlock() {
+	if r.err = r.ctx.Err(); r.err != nil {
+		return
+	}
 	rows := min(len(r.block)/r.width, len(r.positions))
 	r.unread = r.block[:rows*r.width]
 	clear(r.unread)
@@ -72,18 +78,21 @@ func (r *encodedRows) warnings() (warnings []report.Warning) {
 	return warnings
 }
 
-func (d *Dataset) matrixFor(width int) ([]float64, error) {
+func (d *Dataset) matrixFor(c *nn.Context, width int) ([]float64, error) {
 	if len(d.features) != width {
 		return nil, fmt.Errorf("the model takes %d features, but the data has %d", width, len(d.features))
 	}
 	if len(d.matrix) == d.Rows()*width { // a subset keeps the rows' order, so these are all of them, in order
 		return d.matrix, nil
 	}
-	if err := d.memory.Reserve(8 * d.Rows() * width); err != nil {
+	if err := c.Budget().Reserve(8 * d.Rows() * width); err != nil {
 		return nil, err
 	}
 	values := make([]float64, 0, d.Rows()*width)
-	for _, position := range d.rows {
+	for row, position := range d.rows {
+		if table.Interrupted(c.Host().Context, row) {
+			return nil, c.Err()
+		}
 		values = append(values, d.matrix[position*width:][:width]...)
 	}
 	return values, nil
@@ -100,19 +109,15 @@ type encoder struct {
 	unseenNames     []string
 }
 
-func (e encoding) bind(d *Dataset) (*encodedRows, error) {
-	names := d.plainEncoding().names()
+func (e encoding) bind(ctx context.Context, d *Dataset) (*encodedRows, error) {
+	sources, err := e.find(d.plainEncoding().names())
+	if err != nil {
+		return nil, fmt.Errorf("the model needs a column that %s lacks: %w", d.name, err)
+	}
 	encoders := make([]*encoder, len(e))
 	for i, c := range e {
-		at := i
-		if i >= len(names) || names[i] != c.Name {
-			var err error
-			if at, err = table.Find(names, c.Name); err != nil {
-				return nil, fmt.Errorf("the model needs a column that %s lacks: %w", d.name, err)
-			}
-		}
-		source := d.features[at]
-		if c.Kind == numberColumn && source.Kind == table.Text && countMissing(source.Column, d.rows) < d.Rows() {
+		source := d.features[sources[i]]
+		if c.Kind == numberColumn && source.Kind == table.Text && source.hasValue(d.rows) {
 			return nil, fmt.Errorf("the model takes numbers in the column %q, but %s has text there", c.Name, d.name)
 		}
 		encoders[i] = &encoder{column: c, source: source, locate: d.locate, places: c.places()}
@@ -120,7 +125,7 @@ func (e encoding) bind(d *Dataset) (*encodedRows, error) {
 	const blockValues = 16 << 10
 	width := e.width()
 	block := make([]float64, max(width, blockValues))
-	return &encodedRows{encoders: encoders, width: width, positions: d.rows, block: block}, nil
+	return &encodedRows{ctx: ctx, encoders: encoders, width: width, positions: d.rows, block: block}, nil
 }
 
 func (c column) places() map[string]int {

@@ -1,10 +1,11 @@
 package ml
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"aner-kernel/internal/table"
 )
@@ -48,17 +49,22 @@ func (d *Dataset) plainEncoding() encoding {
 }
 
 // fitEncoding learns from the dataset's rows which categories occur and, if it imputes, each column's median.
-func (d *Dataset) fitEncoding() (encoding, error) {
+func (d *Dataset) fitEncoding(ctx context.Context) (encoding, error) {
 	if d.Rows() == 0 {
 		return nil, errors.New("the dataset has no rows")
 	}
 	e := d.plainEncoding()
 	for i, f := range d.features {
 		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
 		case f.Kind == table.Text:
 			e[i].Unseen = f.absentCategories(d.rows)
 		case d.impute:
-			values := f.sortedNumbers(d.rows)
+			values := f.presentNumbers(d.rows)
+			if err := table.Sort(ctx, values, cmp.Compare[float64]); err != nil {
+				return nil, err
+			}
 			if len(values) == 0 {
 				return nil, fmt.Errorf("the column %q has no value in the training rows, so it has no median to impute; "+
 					"pass ignore: List(%[1]q)", f.Name)
@@ -82,14 +88,13 @@ func (f feature) absentCategories(positions []int) (absent []string) {
 	return absent
 }
 
-func (f feature) sortedNumbers(positions []int) []float64 {
+func (f feature) presentNumbers(positions []int) []float64 {
 	values := make([]float64, 0, len(positions))
 	for _, position := range positions {
 		if !f.IsMissing(position) {
 			values = append(values, f.number(position))
 		}
 	}
-	slices.Sort(values)
 	return values
 }
 
@@ -161,14 +166,35 @@ func firstRepeat(names []string) (string, bool) {
 	return "", false
 }
 
+// find gives the position among names of each column. One name cannot stand for two, as "x1" could for "x1" and "X1".
+func (e encoding) find(names []string) ([]int, error) {
+	exact := make(map[string]int, len(names))
+	for i, name := range names {
+		exact[name] = i
+	}
+	positions, takenBy := make([]int, len(e)), map[int]string{}
+	for i, c := range e {
+		at, found := exact[c.Name]
+		if !found {
+			var err error
+			if at, err = table.Find(names, c.Name); err != nil {
+				return nil, err
+			}
+		}
+		if other, taken := takenBy[at]; taken {
+			return nil, fmt.Errorf("there is only the column %q for both %q and %q", names[at], other, c.Name)
+		}
+		positions[i], takenBy[at] = at, c.Name
+	}
+	return positions, nil
+}
+
 // sameColumns checks that other, the encoding of new data, has the columns of a model's e, in any order.
 // Its categories may differ: the model's are kept, and a new one is reported when it is encoded.
 func (e encoding) sameColumns(other encoding) error {
 	names := other.names()
-	for _, c := range e {
-		if _, err := table.Find(names, c.Name); err != nil {
-			return fmt.Errorf("the model was trained on other columns: in the data %w", err)
-		}
+	if _, err := e.find(names); err != nil {
+		return fmt.Errorf("the model was trained on other columns: in the data %w", err)
 	}
 	if len(other) != len(e) {
 		return fmt.Errorf("the model was trained on other columns: it has %s, and the data has %s",

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"aner-kernel/internal/rng"
+	"aner-kernel/internal/table"
+	"aner-kernel/nn"
 )
 
 // SplitOptions give the fractions of each class that are held out, and the seed that picks their rows.
@@ -33,39 +35,67 @@ func (s *Split) String() string {
 }
 
 // Split holds out round(fraction · n) of the n rows of each class. A seed picks the same rows on every machine.
-func (d *Dataset) Split(options SplitOptions) (*Split, error) {
+func (d *Dataset) Split(c *nn.Context, options SplitOptions) (*Split, error) {
 	if !(options.Test >= 0 && options.Validation >= 0 && options.Test+options.Validation < 1) {
 		return nil, fmt.Errorf("split: test and validation are fractions such as 0.2, from 0 and together below 1; "+
-			"got test: %v and validation: %v", options.Test, options.Validation)
+			"got test: %s and validation: %s", numberText(options.Test), numberText(options.Validation))
 	}
-	byClass := make([][]int, len(d.classes))
-	for row, label := range d.labels {
-		byClass[label] = append(byClass[label], row)
+	const bytesPerRow = 48
+	if err := c.Budget().Reserve(bytesPerRow * d.Rows()); err != nil {
+		return nil, err
 	}
-	var train, validation, test []int
-	for class, rows := range byClass {
-		order := make([]int, len(rows))
-		rng.Permute(rng.Stream{Seed: uint64(options.Seed), Use: rng.Split, Lane: uint32(class)}, order)
-		for i := range order {
-			order[i] = rows[order[i]]
+	s := &Split{
+		train:      &Dataset{datasetCells: d.datasetCells},
+		validation: &Dataset{datasetCells: d.datasetCells},
+		test:       &Dataset{datasetCells: d.datasetCells},
+	}
+	s.validation.train, s.test.train = s.train, s.train
+	byClass := make([][]*Dataset, len(d.classes))
+	for class, rows := range d.ClassCounts() {
+		var err error
+		if byClass[class], err = s.deal(c, class, rows, options); err != nil {
+			return nil, err
 		}
-		testEnd := shareOf(len(rows), options.Test)
-		validationEnd := min(len(rows), testEnd+shareOf(len(rows), options.Validation))
-		test = append(test, order[:testEnd]...)
-		validation = append(validation, order[testEnd:validationEnd]...)
-		train = append(train, order[validationEnd:]...)
+	}
+	for row, class := range d.labels {
+		if table.Interrupted(c.Host().Context, row) {
+			return nil, c.Err()
+		}
+		part := byClass[class][0]
+		part.rows, part.labels = append(part.rows, d.rows[row]), append(part.labels, class)
+		byClass[class] = byClass[class][1:]
 	}
 	switch {
-	case len(train) == 0:
+	case s.train.Rows() == 0:
 		return nil, fmt.Errorf("split: none of the %d rows is left for training; hold out less", d.Rows())
-	case len(test) == 0 && options.Test > 0:
+	case s.test.Rows() == 0 && options.Test > 0:
 		return nil, d.tooSmall("test", options.Test)
-	case len(validation) == 0 && options.Validation > 0:
+	case s.validation.Rows() == 0 && options.Validation > 0:
 		return nil, d.tooSmall("validation", options.Validation)
 	}
-	s := &Split{train: d.subset(train), validation: d.subset(validation), test: d.subset(test)}
-	s.validation.train, s.test.train = s.train, s.train
 	return s, nil
+}
+
+// deal gives the part that each of a class's rows goes to.
+func (s *Split) deal(c *nn.Context, class, rows int, options SplitOptions) ([]*Dataset, error) {
+	const rowsAtOnce = 1 << 15
+	order, draws := make([]int, rows), rng.Stream{Seed: uint64(options.Seed), Use: rng.Split, Lane: uint32(class)}
+	for done := 0; done < rows; done += rowsAtOnce {
+		if err := c.Err(); err != nil {
+			return nil, err
+		}
+		rng.PermuteFrom(draws, order[:min(done+rowsAtOnce, rows)], done)
+	}
+	testEnd := shareOf(rows, options.Test)
+	validationEnd := min(rows, testEnd+shareOf(rows, options.Validation))
+	parts := slices.Repeat([]*Dataset{s.train}, rows)
+	for _, row := range order[:testEnd] {
+		parts[row] = s.test
+	}
+	for _, row := range order[testEnd:validationEnd] {
+		parts[row] = s.validation
+	}
+	return parts, nil
 }
 
 func shareOf(rows int, fraction float64) int { return int(math.Round(fraction * float64(rows))) }

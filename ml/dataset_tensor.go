@@ -2,6 +2,7 @@ package ml
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -26,22 +27,21 @@ func FromTensors(c *nn.Context, features, labels *nn.Tensor) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := fromMatrix(values, classes)
+	d, err := fromMatrix(c.Host().Context, values, classes)
 	if err != nil {
 		return nil, fmt.Errorf("from_tensors: %w", err)
 	}
-	d.memory = c.Budget()
 	return d, nil
 }
 
 // Features gives the rows as a network takes them, in Float64 on the CPU: text one-hot encoded and missing cells
 // filled, but not standardized. A part of a split is encoded as its training rows are.
 func (d *Dataset) Features(c *nn.Context) (*nn.Tensor, error) {
-	e, err := cmp.Or(d.train, d).fitEncoding()
+	e, err := cmp.Or(d.train, d).fitEncoding(c.Host().Context)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := e.bind(d)
+	rows, err := e.bind(c.Host().Context, d)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (d *Dataset) Labels(c *nn.Context) (*nn.Tensor, error) {
 }
 
 // fromMatrix makes a dataset that keeps features, which has a row for each label. Its columns are x0, x1 and so on.
-func fromMatrix(features, labels []float64) (*Dataset, error) {
+func fromMatrix(ctx context.Context, features, labels []float64) (*Dataset, error) {
 	if len(labels) == 0 || len(features) == 0 {
 		return nil, errors.New("a dataset needs at least one row and one feature")
 	}
@@ -79,7 +79,7 @@ func fromMatrix(features, labels []float64) (*Dataset, error) {
 	}
 	d := matrixRows(features, len(features)/len(labels))
 	d.target = target.Name
-	return d, d.findClasses(target, true)
+	return d, d.findClasses(ctx, target, true)
 }
 
 func matrixRows(matrix []float64, width int) *Dataset {

@@ -10,11 +10,11 @@ import (
 // encoded gives a dataset's features under its own encoding.
 func encoded(t *testing.T, d *Dataset) []float64 {
 	t.Helper()
-	e, err := d.fitEncoding()
+	e, err := d.fitEncoding(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	values, _, err := e.encode(d)
+	values, _, err := e.encode(plain(), d)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,7 +23,7 @@ func encoded(t *testing.T, d *Dataset) []float64 {
 
 func splitOf(t *testing.T, d *Dataset, options SplitOptions) *Split {
 	t.Helper()
-	s, err := d.Split(options)
+	s, err := d.Split(plain(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,11 +73,11 @@ func TestSplitHoldsOutARoundedShareOfEachClass(t *testing.T) {
 	if slices.Sort(all); !slices.Equal(all, countTo(178)) {
 		t.Error("the parts do not hold each row once")
 	}
-	if same := splitOf(t, Wine(), SplitOptions{Test: 0.2, Seed: 7}); same.Test().fingerprint() != s.Test().fingerprint() {
+	if same := splitOf(t, Wine(), SplitOptions{Test: 0.2, Seed: 7}); must(same.Test().fingerprint(t.Context())) != must(s.Test().fingerprint(t.Context())) {
 		t.Error("the test rows depend on the validation fraction")
 	}
 	other := splitOf(t, Wine(), SplitOptions{Test: 0.2, Seed: 8})
-	if other.Test().fingerprint() == s.Test().fingerprint() {
+	if must(other.Test().fingerprint(t.Context())) == must(s.Test().fingerprint(t.Context())) {
 		t.Error("another seed gave the same rows")
 	}
 }
@@ -85,13 +85,13 @@ func TestSplitHoldsOutARoundedShareOfEachClass(t *testing.T) {
 func TestSplitRefusesImpossibleFractions(t *testing.T) {
 	for want, options := range map[string]SplitOptions{
 		"got test: 20":       {Test: 20},
-		"got test: NaN":      {Test: math.NaN()},
+		"got test: nan":      {Test: math.NaN()},
 		"validation: -0.1":   {Test: 0.2, Validation: -0.1},
 		"together below 1":   {Test: 0.5, Validation: 0.5},
 		"holds out no row":   {Test: 0.001},
 		"left for training;": {Test: 0.999},
 	} {
-		if _, err := Iris().Split(options); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Iris().Split(plain(), options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: error = %v, want %q", options, err, want)
 		}
 	}

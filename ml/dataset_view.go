@@ -1,18 +1,9 @@
 package ml
 
 import (
-	"context"
-	"slices"
-
 	"aner-kernel/internal/table"
 	"aner-kernel/nn"
 )
-
-// Name says where the rows came from: a file's name, or that of an embedded set.
-func (d *Dataset) Name() string { return d.name }
-
-// Warnings tell of the rows that were dropped when the dataset was made.
-func (d *Dataset) Warnings() []nn.Warning { return slices.Clone(d.dropped) }
 
 // Head gives the first rows as they were read, before any encoding: the feature columns, and then the class.
 func (d *Dataset) Head(rows int) *table.Table {
@@ -24,8 +15,12 @@ func (d *Dataset) Head(rows int) *table.Table {
 }
 
 // Describe gives a table of figures for each feature column and for the class.
-func (d *Dataset) Describe(ctx context.Context) (*table.Table, error) {
-	return table.Describe(ctx, len(d.features)+1, func(i int) *table.Column { return d.column(i, d.Rows()) })
+func (d *Dataset) Describe(c *nn.Context) (*table.Table, error) {
+	if err := c.Budget().Reserve(2 * table.DescribeBytes * d.Rows()); err != nil { // for a column's copy too
+		return nil, err
+	}
+	column := func(i int) *table.Column { return d.column(i, d.Rows()) }
+	return table.Describe(c.Host().Context, len(d.features)+1, column)
 }
 
 // column copies the first rows of a feature, or of the classes if i is the number of features.

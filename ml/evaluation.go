@@ -180,59 +180,6 @@ func (e *Evaluation) meanScores() ClassScores {
 	return mean
 }
 
-// AUC returns the area under the ROC curve of a class against the others. For "" it returns the positive class's if
-// the decision had one, and otherwise the plain mean over the classes that occur.
-func (e *Evaluation) AUC(class string) (float64, error) {
-	if class = cmp.Or(class, e.predictions.decision.Positive); class != "" {
-		number, err := classNumber(e.predictions.classes, class)
-		if err != nil {
-			return 0, err
-		}
-		return e.aucOf(number)
-	}
-	sum, count := 0.0, 0.0
-	for number, rows := range e.actual {
-		if rows == 0 {
-			continue
-		}
-		auc, err := e.aucOf(number)
-		if err != nil {
-			return 0, err
-		}
-		sum, count = sum+auc, count+1
-	}
-	return sum / count, nil
-}
-
-// aucOf is the chance that a row of the class gets a higher probability than another row, with ties counted as half.
-func (e *Evaluation) aucOf(class int) (float64, error) {
-	if rows := e.actual[class]; rows == 0 || rows == len(e.truths) {
-		return 0, fmt.Errorf("auc needs rows both of the class %q and of others, but %d of the %d are of it",
-			e.predictions.classes[class], rows, len(e.truths))
-	}
-	var inside, outside []float64
-	for row, truth := range e.truths {
-		if probability := e.predictions.Probability(row, class); truth == class {
-			inside = append(inside, probability)
-		} else {
-			outside = append(outside, probability)
-		}
-	}
-	slices.Sort(inside)
-	slices.Sort(outside)
-	below, notAbove, halves := 0, 0, 0
-	for _, probability := range inside {
-		for below < len(outside) && outside[below] < probability {
-			below++
-		}
-		for notAbove < len(outside) && outside[notAbove] <= probability {
-			notAbove++
-		}
-		halves += below + notAbove
-	}
-	return ratio(halves, 2*len(inside)*len(outside)), nil
-}
-
 // String gives the accuracy and the number of rows.
 func (e *Evaluation) String() string {
 	return fmt.Sprintf("Evaluation(accuracy %.4g on %s)", e.Accuracy(), rowsText(len(e.truths)))

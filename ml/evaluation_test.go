@@ -29,9 +29,9 @@ func (l *lab) confusionOf(e *Evaluation) []float64 {
 func TestAClassThatIsAbsentKeepsItsPlace(t *testing.T) {
 	l := newLab(t)
 	e := evaluationOf(l, Decision{}, []float64{0.7, 0.2, 0.1, 0.1, 0.8, 0.1}, 0, 1)
-	wantNear(t, 1e-12, []float64{e.Loss(), must(e.Scores("")).F1, must(e.AUC(""))}, 0.2899092476264711, 1, 1)
+	wantNear(t, 1e-12, []float64{e.Loss(), must(e.Scores("")).F1, must(e.AUC(l.Context, ""))}, 0.2899092476264711, 1, 1)
 	wantNear(t, 0, l.confusionOf(e), 1, 0, 0, 0, 1, 0, 0, 0, 0)
-	wantError(t, failure(e.AUC("c")), "0 of the 2")
+	wantError(t, failure(e.AUC(l.Context, "c")), "0 of the 2")
 	wantError(t, failure(e.Scores("d")), `there is no class "d"`)
 }
 
@@ -67,7 +67,7 @@ func TestAThresholdMovesTheChoiceButNotTheAUC(t *testing.T) {
 			t.Errorf("%+v chose %v, want %v", c.decision, e.predictions.predicted, c.chosen)
 		}
 		// Of the six pairs, four are in order and one is a tie.
-		wantNear(t, 1e-12, []float64{must(e.AUC("")), must(e.Scores("")).Recall}, 4.5/6, c.recall)
+		wantNear(t, 1e-12, []float64{must(e.AUC(l.Context, "")), must(e.Scores("")).Recall}, 4.5/6, c.recall)
 	}
 	wantError(t, failure(Decision{Threshold: new(0.5)}.positiveClass([]string{"a", "b", "c"})), "for two classes")
 	wantError(t, failure(Decision{Threshold: new(1.5)}.positiveClass([]string{"a", "b"})), "from 0 to 1")

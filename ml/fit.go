@@ -72,8 +72,11 @@ func (p *Plan) Fit(c *nn.Context, data *Dataset, options FitOptions) (*Model, er
 	}
 	defer trainer.Close()
 
-	record := p.record(data, options, setup, model.epochs+1)
-	record.Backend = trainer.Backend()
+	record, err := p.record(c, data, options, setup)
+	if err != nil {
+		return nil, err
+	}
+	record.FirstEpoch, record.Backend = model.epochs+1, trainer.Backend()
 	if p.start != nil {
 		p.reportContinuation(c, record, execution)
 	}
@@ -97,7 +100,7 @@ func (p *Plan) prepare(
 	if data.Rows() == 0 {
 		return nil, setup, errors.New("fit needs rows to train on, and the dataset has none")
 	}
-	model, err := p.startingModel(data)
+	model, err := p.startingModel(c, data)
 	if err != nil {
 		return nil, setup, err
 	}
@@ -126,11 +129,11 @@ func (p *Plan) prepare(
 	return model, setup, nil
 }
 
-func (p *Plan) startingModel(data *Dataset) (*Model, error) {
+func (p *Plan) startingModel(c *nn.Context, data *Dataset) (*Model, error) {
 	if p.start != nil {
 		return p.continuedModel(data)
 	}
-	columns, err := data.fitEncoding()
+	columns, err := data.fitEncoding(c.Host().Context)
 	if err != nil {
 		return nil, err
 	}
@@ -143,15 +146,15 @@ func (p *Plan) startingModel(data *Dataset) (*Model, error) {
 	}, nil
 }
 
-func (p *Plan) record(data *Dataset, o FitOptions, setup training.Setup, firstEpoch int) fitRecord {
-	record := fitRecord{
-		FirstEpoch: firstEpoch, Loss: setup.Loss, Optimizer: setup.Optimizer,
-		Rate: o.Rate, Schedule: o.Schedule.form, BatchSize: setup.BatchSize, WeightDecay: o.WeightDecay,
-		Patience: o.Patience, Seed: p.network.Seed(), Rows: data.Rows(), Data: data.fingerprint(),
+func (p *Plan) record(c *nn.Context, data *Dataset, o FitOptions, setup training.Setup) (record fitRecord, err error) {
+	record = fitRecord{
+		Loss: setup.Loss, Optimizer: setup.Optimizer,
+		Rate: o.Rate, Schedule: o.Schedule.settings, BatchSize: setup.BatchSize, WeightDecay: o.WeightDecay,
+		Patience: o.Patience, Seed: p.network.Seed(), Rows: data.Rows(),
 		Device: setup.Device, Precision: setup.DType.String(),
 	}
-	if o.Validation != nil {
-		record.Validation = o.Validation.fingerprint()
+	if record.Data, err = data.fingerprint(c.Host().Context); err == nil && o.Validation != nil {
+		record.Validation, err = o.Validation.fingerprint(c.Host().Context)
 	}
-	return record
+	return record, err
 }

@@ -21,7 +21,7 @@ func TestTwentyEpochsLearnIrisWhateverTheSeeds(t *testing.T) {
 	const pairs = 50
 	c, total := nn.NewContext(nn.Options{}), 0.0
 	for pair := range int64(pairs) {
-		split := must(Iris().Split(SplitOptions{Test: 0.2, Seed: pair}))
+		split := must(Iris().Split(plain(), SplitOptions{Test: 0.2, Seed: pair}))
 		network := must(nn.Sequential(1000+pair,
 			nn.Layer{Kind: nn.DenseLayer, Inputs: 4, Outputs: 16}, nn.Layer{Kind: nn.ReluLayer},
 			nn.Layer{Kind: nn.DenseLayer, Inputs: 16, Outputs: 3, Initialization: "xavier"}))

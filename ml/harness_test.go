@@ -36,6 +36,9 @@ func newLab(t testing.TB) *lab {
 	return l
 }
 
+// plain is a context for calls whose warnings do not matter.
+func plain() *nn.Context { return nn.NewContext(nn.Options{}) }
+
 // onEachTarget runs test in both precisions on the CPU and on the pretend GPU.
 func onEachTarget(t *testing.T, test func(t *testing.T, l *lab)) {
 	for _, device := range []devices.Device{devices.CPU, devices.CUDA} {
@@ -108,7 +111,9 @@ func (l *lab) irisPlan() *Plan {
 }
 
 // irisSplit has 120 training rows.
-func irisSplit() *Split { return must(Iris().Split(SplitOptions{Test: 0.1, Validation: 0.1, Seed: 7})) }
+func irisSplit() *Split {
+	return must(Iris().Split(plain(), SplitOptions{Test: 0.1, Validation: 0.1, Seed: 7}))
+}
 
 func (l *lab) fit(plan *Plan, options FitOptions) *Model {
 	l.t.Helper()

@@ -20,21 +20,21 @@ type History struct {
 
 // A fitRecord holds the settings in force from one epoch until the next record's.
 type fitRecord struct {
-	FirstEpoch  int          `json:"first_epoch"`
-	Loss        string       `json:"loss"`
-	Optimizer   string       `json:"optimizer"`
-	Rate        float64      `json:"rate"`
-	Schedule    scheduleForm `json:"schedule,omitzero"`
-	BatchSize   int          `json:"batch_size"`
-	WeightDecay float64      `json:"weight_decay"`
-	Patience    int          `json:"patience,omitempty"`
-	Seed        int64        `json:"seed"`
-	Rows        int          `json:"rows"`
-	Data        string       `json:"data"`
-	Validation  string       `json:"validation,omitempty"`
-	Device      string       `json:"device"`
-	Precision   string       `json:"precision"`
-	Backend     string       `json:"backend"`
+	FirstEpoch  int               `json:"first_epoch"`
+	Loss        string            `json:"loss"`
+	Optimizer   string            `json:"optimizer"`
+	Rate        float64           `json:"rate"`
+	Schedule    training.Schedule `json:"schedule,omitzero"`
+	BatchSize   int               `json:"batch_size"`
+	WeightDecay float64           `json:"weight_decay"`
+	Patience    int               `json:"patience,omitempty"`
+	Seed        int64             `json:"seed"`
+	Rows        int               `json:"rows"`
+	Data        string            `json:"data"`
+	Validation  string            `json:"validation,omitempty"`
+	Device      string            `json:"device"`
+	Precision   string            `json:"precision"`
+	Backend     string            `json:"backend"`
 }
 
 // Len counts the recorded epochs.

@@ -150,7 +150,7 @@ func (m *Model) encode(c *nn.Context, data *Dataset, which string) ([]float64, e
 	if data.Rows() == 0 {
 		return nil, errNoRows
 	}
-	values, warnings, err := m.columns.encode(data)
+	values, warnings, err := m.columns.encode(c, data)
 	for _, warning := range warnings {
 		warning.Reason, warning.Subject = which, warning.Subject+which
 		c.Warn(warning)

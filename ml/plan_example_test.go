@@ -10,7 +10,7 @@ import (
 
 func ExamplePlan_Fit() {
 	c := nn.NewContext(nn.Options{})
-	split, err := ml.Iris().Split(ml.SplitOptions{Test: 0.2, Seed: 7})
+	split, err := ml.Iris().Split(c, ml.SplitOptions{Test: 0.2, Seed: 7})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -79,16 +79,6 @@ func (m *Model) PredictTensor(c *nn.Context, features *nn.Tensor, decision Decis
 	return predictions, err
 }
 
-// PredictCSV classifies the rows of a file that has the model's columns, in any order, and needs no target.
-// Its other columns are carried into [Predictions.SaveCSV].
-func (m *Model) PredictCSV(c *nn.Context, path string, format CSVFormat, decision Decision) (*Predictions, error) {
-	data, err := m.columns.readCSV(c.Host().Context, path, format, c.Budget())
-	if err != nil {
-		return nil, err
-	}
-	return m.Predict(c, data, decision)
-}
-
 // predict also returns the network's outputs.
 func (m *Model) predict(
 	c *nn.Context, x training.Matrix, source *Dataset, decision Decision,
@@ -200,20 +190,6 @@ func (p *Predictions) Probabilities(c *nn.Context) (*nn.Tensor, error) {
 
 // ClassCounts gives how many rows were put in each class.
 func (p *Predictions) ClassCounts() []int { return countByClass(p.predicted, len(p.classes)) }
-
-func countByClass(labels []int, classes int) []int {
-	counts := make([]int, classes)
-	for _, label := range labels {
-		counts[label]++
-	}
-	return counts
-}
-
-// SaveCSV writes the carried columns, then "prediction" and a "probability_CLASS" for each class.
-// It refuses an existing file unless overwrite is set.
-func (p *Predictions) SaveCSV(c *nn.Context, path string, overwrite bool) error {
-	return p.source.writePredictions(c.Host().Context, path, overwrite, p.classes, p.predicted, p.probabilities)
-}
 
 // String gives the number of rows and classes.
 func (p *Predictions) String() string {

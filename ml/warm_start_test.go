@@ -58,7 +58,7 @@ func TestAWarmStartReportsEachDifference(t *testing.T) {
 	expect(plan, train, FitOptions{Epochs: 1, Rate: 0.02, Schedule: must(CosineSchedule(9))}, "was constant and is now cos")
 	expect(plan, train, FitOptions{Epochs: 1, Rate: 0.02, WeightDecay: 0.5}, "the weight decay")
 	expect(plan, Iris(), same, "rows was 120 and is now 150")
-	expect(plan, must(Iris().Split(SplitOptions{Test: 0.2, Seed: 8})).Train(), same, "the rows, or their order")
+	expect(plan, must(Iris().Split(plain(), SplitOptions{Test: 0.2, Seed: 8})).Train(), same, "the rows, or their order")
 	expect(planWith(2, ClassifierOptions{}), train, same, "the seed")
 	expect(planWith(1, ClassifierOptions{Loss: "mse"}), train, same, "the loss")
 	expect(planWith(1, ClassifierOptions{Unscaled: true}), train, same, "keeps its scaler")

@@ -8,43 +8,6 @@ import (
 	"aner-kernel/internal/memory"
 )
 
-// missingWords are the texts that mean "no value" in a column of numbers.
-type missingWords struct {
-	given   []string // nil for the usual ones
-	numeric bool     // one of them is a number, such as -999, so every cell has to be compared
-	values  []float64
-}
-
-func newMissingWords(given []string) missingWords {
-	words := missingWords{given: given}
-	for _, word := range given {
-		var n number
-		words.numeric = words.numeric || isNumber(word)
-		if n.parsePlain([]byte(word), '.') {
-			words.values = append(words.values, n.value)
-		}
-	}
-	return words
-}
-
-func (w *missingWords) has(cell []byte) bool {
-	if w.given == nil {
-		return isUsualMissing(cell)
-	}
-	return slices.ContainsFunc(w.given, func(word string) bool { return strings.EqualFold(word, string(cell)) })
-}
-
-func isUsualMissing(cell []byte) bool {
-	if len(cell) > len("null") {
-		return false
-	}
-	switch strings.ToLower(string(cell)) {
-	case "na", "n/a", "#n/a", "nan", "null", "none", "?":
-		return true
-	}
-	return false
-}
-
 // readState is what the columns of one file share.
 type readState struct {
 	missing missingWords
@@ -79,6 +42,7 @@ type evidence struct {
 	unit               rune
 	firstUnit          witness
 	otherUnit          witness
+	bare               witness // the first number but 0 that has no unit
 }
 
 const fewTexts = 3
@@ -177,11 +141,11 @@ func (r *columnReader) readNumber(n *number, cell []byte, line int) bool {
 			return false
 		}
 	}
-	if !n.ambiguous && slices.Contains(r.missing.values, n.value) {
-		return false // -999.0, where -999 was given
+	isMissing := slices.Contains(r.missing.values, n.value) // -999.0, where -999 was given
+	if !isMissing || n.ambiguous {                          // -999.000 has to be read again if the point turns out to mark thousands
+		r.noteNumber(n, decimal, cell, line)
 	}
-	r.noteNumber(n, decimal, cell, line)
-	return true
+	return !isMissing
 }
 
 func (e *evidence) noteNumber(n *number, decimal byte, cell []byte, line int) {
@@ -206,6 +170,8 @@ func (e *evidence) noteNumber(n *number, decimal byte, cell []byte, line int) {
 	}
 	if n.unit != 0 {
 		e.noteUnit(n.unit, cell, line)
+	} else if e.bare.count == 0 && n.value != 0 {
+		e.bare.see(cell, line)
 	}
 }
 

@@ -1,14 +1,23 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
+
+	"aner-kernel/internal/memory"
 )
+
+// DescribeBytes is what describing takes for each row.
+const DescribeBytes = 24
 
 // Describe gives a table with a row for each column: its type, how many cells are present, missing and different,
 // and for numbers their mean, sample standard deviation, minimum, median and maximum.
-func (t *Table) Describe(ctx context.Context) (*Table, error) {
+func (t *Table) Describe(ctx context.Context, budget *memory.Budget) (*Table, error) {
+	if err := budget.Reserve(t.Rows * DescribeBytes); err != nil {
+		return nil, err
+	}
 	return Describe(ctx, len(t.Columns), func(i int) *Column { return t.Columns[i] })
 }
 
@@ -21,11 +30,11 @@ func Describe(ctx context.Context, columns int, column func(i int) *Column) (*Ta
 		{Name: "min", Kind: Number}, {Name: "median", Kind: Number}, {Name: "max", Kind: Number},
 	}}
 	for row := range columns {
+		c := column(row)
+		count, distinct, figures := summarize(ctx, c)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		c := column(row)
-		count, distinct, figures := summarize(c)
 		for i, text := range []string{c.Name, c.Kind.String()} {
 			d.Columns[i].Texts = append(d.Columns[i].Texts, text)
 		}
@@ -43,22 +52,22 @@ func Describe(ctx context.Context, columns int, column func(i int) *Column) (*Ta
 	return d, nil
 }
 
-// summarize gives NaN for a figure that the column does not have.
-func summarize(c *Column) (count, distinct int, figures [5]float64) {
+// summarize gives NaN for a figure that the column does not have. After an interrupt its results mean nothing.
+func summarize(ctx context.Context, c *Column) (count, distinct int, figures [5]float64) {
 	nan := math.NaN()
 	figures = [5]float64{nan, nan, nan, nan, nan}
 	switch c.Kind {
 	case Text:
-		texts := sortedPresent(c, c.Texts)
+		texts := sortedPresent(ctx, c, c.Texts)
 		return len(texts), len(slices.Compact(texts)), figures
 	case Integer:
-		distinct = len(slices.Compact(sortedPresent(c, c.Integers)))
+		distinct = len(slices.Compact(sortedPresent(ctx, c, c.Integers)))
 	}
 	values := make([]float64, c.Len())
 	for row := range values {
 		values[row] = c.Float(row)
 	}
-	values = sortedPresent(c, values)
+	values = sortedPresent(ctx, c, values)
 	if count = len(values); count > 0 {
 		mean, deviation := moments(values)
 		figures = [5]float64{mean, deviation, values[0], Median(values), values[count-1]}
@@ -69,14 +78,14 @@ func summarize(c *Column) (count, distinct int, figures [5]float64) {
 	return count, distinct, figures
 }
 
-func sortedPresent[T string | int64 | float64](c *Column, values []T) []T {
+func sortedPresent[T string | int64 | float64](ctx context.Context, c *Column, values []T) []T {
 	present := make([]T, 0, len(values))
 	for row, value := range values {
 		if !c.IsMissing(row) {
 			present = append(present, value)
 		}
 	}
-	slices.Sort(present)
+	_ = Sort(ctx, present, cmp.Compare[T]) // Describe looks at the context
 	return present
 }
 

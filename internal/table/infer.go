@@ -138,6 +138,9 @@ func (f *File) decimalOf(r *columnReader, file *evidence) (byte, error) {
 		return 0, f.cellError(r, r.otherUnit,
 			"has another unit than %s on line %d; convert the column to one, or pass %s",
 			Quote(r.firstUnit.text), r.firstUnit.line, asText)
+	case r.unit == '%' && r.bare.count > 0:
+		return 0, f.cellError(r, r.bare, "has no percent sign, but %s on line %d has; write them alike, or pass %s",
+			Quote(r.firstUnit.text), r.firstUnit.line, asText)
 	case f.form.Decimal != "":
 		if wrong := r.only(otherMark(r.decimal)); wrong.count > 0 {
 			return 0, f.cellError(r, *wrong, "is not a number with decimal: %q; correct the cell or the argument",

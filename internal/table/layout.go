@@ -24,6 +24,7 @@ type sample struct {
 	separator byte
 	rows      []sampleRow
 	broken    []brokenRow // rows whose quotes make no sense with this separator
+	spaced    bool        // they do if spaces are the separator
 }
 
 type brokenRow struct {
@@ -102,7 +103,9 @@ func chooseSeparator(head []byte, path string, firstLine int) sample {
 	if bestScore != nil && !best.isOneColumnOfDecimals() {
 		return best
 	}
-	return takeSample(head, path, firstLine, noSeparator)
+	whole := takeSample(head, path, firstLine, noSeparator)
+	whole.spaced = len(whole.broken) > 0 && len(takeSample(head, path, firstLine, ' ').broken) == 0
+	return whole
 }
 
 // noSeparator splits a file of one column. A text never holds it.
@@ -166,9 +169,15 @@ func countNumbers(cells []string) int {
 	return count
 }
 
-// looksSpaced is true of a single column whose rows are several numbers with spaces between them.
+// looksSpaced is true of a single column whose rows are several numbers or quoted texts with spaces between them.
 func (s sample) looksSpaced() bool {
-	if s.separator != noSeparator || len(s.rows) < 2 {
+	if s.separator != noSeparator {
+		return false
+	}
+	if len(s.broken) > 0 {
+		return s.spaced
+	}
+	if len(s.rows) < 2 {
 		return false
 	}
 	last := s.rows[len(s.rows)-1].cells[0]

@@ -113,15 +113,15 @@ func (f *File) findLayout(ctx context.Context) error {
 	}
 	path := f.source.path
 	switch {
+	case s.looksSpaced():
+		return fmt.Errorf(`%s: the cells seem to be set apart by spaces; pass separator: " " if they are, `+
+			`or separator: "," if this is one column`, path)
 	case len(s.rows) == 0 && len(s.broken) > 0:
 		return s.broken[0].err
 	case f.form.HeaderLine > 0 && (len(s.rows) == 0 || s.rows[0].line != f.form.HeaderLine):
 		return fmt.Errorf("%s: header_line is %d, but that line has no column names", path, f.form.HeaderLine)
 	case len(s.rows) == 0:
 		return fmt.Errorf("%s is empty; a CSV file starts with a line of column names", path)
-	case s.looksSpaced():
-		return fmt.Errorf(`%s: the cells seem to be set apart by spaces; pass separator: " " if they are, `+
-			`or separator: "," if this is one column`, path)
 	}
 	header := 0
 	if f.form.HeaderLine == 0 {
@@ -167,7 +167,7 @@ func (f *File) nameColumns(cells []string) error {
 	positions := map[string]int{}
 	for i, cell := range cells {
 		name := cleanName(cell)
-		if name == "" || i == 0 && name == "Unnamed: 0" { // pandas's own name for an index that it read back
+		if name == "" || i == 0 && name == indexReadBack {
 			f.unnamed[i] = true
 			continue
 		}

@@ -73,12 +73,16 @@ func (p *Plan) scanTable(ctx context.Context, c *collector) error {
 	c.result.origin = origin{
 		path: parent.path, sha256: parent.sha256, made: parent.made, scanned: t.Rows, parent: &parent,
 	}
+	c.result.MissingValues = t.MissingValues
+	for i, column := range t.Columns {
+		c.result.Columns[i].Index = column.Index
+	}
 	keep, err := p.Condition.bind(t)
 	if err != nil {
 		return err
 	}
 	for row := range t.Rows {
-		if row%1024 == 0 && ctx.Err() != nil {
+		if Interrupted(ctx, row) {
 			return ctx.Err()
 		}
 		if !keep(row) {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -8,10 +9,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
-
-	"aner-kernel/internal/memory"
 )
 
 // ReadCSV reads a file in any ordinary form. The columns named in text stay text; the others' kinds are inferred.
@@ -34,7 +31,7 @@ func ReadCSV(ctx context.Context, path string, form Form, text []string) (*Table
 	if err != nil {
 		return nil, err
 	}
-	if first := t.Columns[0]; first.Index && countsRows(first) {
+	if first := t.Columns[0]; first.Index && f.unnamed[0] && countsRows(first) {
 		t.Columns = t.Columns[1:]
 	}
 	digest := sha256.New()
@@ -61,7 +58,7 @@ func (f *File) Read(ctx context.Context, kinds map[int]Kind) (*Table, error) {
 	if err := f.form.Budget.Reserve(capacity * rowBytes); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", f.source.path, err)
 	}
-	t := &Table{origin: origin{path: f.source.path}}
+	t := &Table{MissingValues: f.form.MissingValues, origin: origin{path: f.source.path}}
 	shared := &readState{missing: newMissingWords(f.form.MissingValues), budget: f.form.Budget}
 	readers := make([]*columnReader, len(f.Names))
 	for i, name := range f.Names {
@@ -84,7 +81,7 @@ func (f *File) Read(ctx context.Context, kinds map[int]Kind) (*Table, error) {
 	}
 	for i, r := range readers {
 		if !f.unnamed[i] || !isEmpty(r.column) {
-			r.column.Index = i == 0 && f.unnamed[i] && isIndex(r.column)
+			r.column.Index = isIndex(ctx, r.column, i == 0 && f.unnamed[i])
 			t.Columns = append(t.Columns, r.column)
 		}
 	}
@@ -92,7 +89,7 @@ func (f *File) Read(ctx context.Context, kinds map[int]Kind) (*Table, error) {
 		return nil, fmt.Errorf("%s, line %d: no column has a name", f.source.path, f.header.line)
 	}
 	t.origin.scanned = t.Rows
-	return t, f.checkLastRow(t)
+	return t, cmp.Or(ctx.Err(), f.checkLastRow(t))
 }
 
 func (f *File) readAgain(ctx context.Context, readers []*columnReader, rows int) error {
@@ -177,46 +174,6 @@ func (f *File) widthError(r *records, width int) error {
 		r.path, r.line, f.header.line, len(f.Names), cells, Quote(text), fix)
 }
 
-// checkLastRow refuses a spreadsheet's row of totals, which would pass for one more observation.
-func (f *File) checkLastRow(t *Table) error {
-	last := t.Rows - 1
-	for _, c := range t.Columns {
-		if last < 2 || c.Kind != Text || !isTotal(c.Texts[last]) {
-			continue
-		}
-		if sums := columnOfSums(t); sums != nil {
-			return fmt.Errorf("%s: the last row is a total (%s; its %s is the sum of those above); remove it",
-				t.Locate(last), Quote(c.Texts[last]), Quote(sums.Name))
-		}
-	}
-	return nil
-}
-
-func isTotal(cell string) bool {
-	switch NameKey(strings.TrimSuffix(cell, ":")) {
-	case "total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "totaal":
-		return true
-	}
-	return false
-}
-
-// columnOfSums finds a column whose last value is the sum of the others, to the digits that a sheet would show.
-func columnOfSums(t *Table) *Column {
-	for _, c := range t.Columns {
-		if c.Kind == Text {
-			continue
-		}
-		sum := 0.0
-		for row := range t.Rows - 1 {
-			sum += c.Float(row)
-		}
-		if ratio := c.Float(t.Rows-1) / sum; ratio > 0.999 && ratio < 1.001 {
-			return c
-		}
-	}
-	return nil
-}
-
 func isEmpty(c *Column) bool {
 	for row := range c.Len() {
 		if !c.IsMissing(row) {
@@ -224,51 +181,4 @@ func isEmpty(c *Column) bool {
 		}
 	}
 	return true
-}
-
-// countsRows is true of 0, 1, 2… and 1, 2, 3…, which say nothing that the order of the rows does not.
-func countsRows(c *Column) bool {
-	for row, n := range c.Integers {
-		if n != c.Integers[0]+int64(row) {
-			return false
-		}
-	}
-	return len(c.Integers) > 0 && (c.Integers[0] == 0 || c.Integers[0] == 1)
-}
-
-// isIndex is true of row numbers, and of row names that are all different.
-func isIndex(c *Column) bool {
-	if c.Kind != Text {
-		return c.Kind == Integer
-	}
-	seen := make(map[string]bool, len(c.Texts))
-	for _, text := range c.Texts {
-		seen[text] = true
-	}
-	return len(seen) == len(c.Texts)
-}
-
-// An interner lets the cells of a column share their text, as long as there are few different ones.
-type interner struct {
-	known     map[string]string
-	normalize bool // make texts that look the same equal: compose accents, and make no-break spaces plain
-}
-
-func (in *interner) text(cell []byte, budget *memory.Budget) (string, error) {
-	const most = 4096
-	if text, ok := in.known[string(cell)]; ok {
-		return text, nil
-	}
-	written := string(cell)
-	text := written
-	if in.normalize {
-		text = strings.ReplaceAll(norm.NFC.String(written), "\u00a0", " ")
-	}
-	if in.known == nil {
-		in.known = map[string]string{}
-	}
-	if len(in.known) < most {
-		in.known[written] = text
-	}
-	return text, budget.Reserve(len(text))
 }

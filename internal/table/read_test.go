@@ -174,6 +174,11 @@ func TestAFormSettlesDoubts(t *testing.T) {
 	wantTable(t, "Site,Kew\nx,kind\n1,a\n", Form{Expected: "Kind"}, "x:Int64[1] kind:String[a]")
 	wantTable(t, "a,b\n-999,-\n-999.0,-\n-,x\n4,y\n", Form{MissingValues: []string{"-999", "-"}},
 		"a:Int64[_|_|_|4] b:String[-|-|x|y]")
+	sentinel := Form{MissingValues: []string{"-999"}}
+	wantTable(t, "a,b\n-999.000,x\n1.500,y\n", sentinel, "a:Float64[_|1.5] b:String[x|y]")
+	wantTable(t, "a;b\n-999.000;x\n0.500;y\n", sentinel, "a:Float64[_|0.5] b:String[x|y]")
+	wantTable(t, "a\tb\n-999.000\t0,5\n7\t1\n", sentinel, "a:Int64[-999000|7] b:Float64[0.5|1]")
+	wantTable(t, "\"a\" \"b\"\n\"1\" 2.5 \"x y\"\n\"2\" 3 \"z\"\n", Form{Separator: " "}, "a:Float64[2.5|3] b:String[x y|z]")
 	got, err := ReadCSV(t.Context(), fileWith(t, "A b,c\n1.50,1\n2,2\nx,3\n"), Form{}, []string{"a_b"})
 	if want := "A b:String[1.50|2|x] c:Int64[1|2|3]"; err != nil || dump(got) != want {
 		t.Errorf("text columns: %v", err)
@@ -194,6 +199,8 @@ func TestWhatCannotBeReadIsExplained(t *testing.T) {
 		"a\tb\n1.234\tx\n950\ty\n":               {"is ambiguous", "decimal:"},
 		"a;b\n1,5;x\n2,5;x\n3.5;x\n":             {`line 4, column "a": "3.5" has another decimal mark`},
 		"a,b\n0.5,\"1,2\"\n":                     {"has a decimal comma", `text: List("b")`},
+		"a,b\n12%,x\n0,x\n15,x\n":                {`line 4, column "a": "15" has no percent sign`},
+		"\"a\" \"b\"\n\"1\" 2.5 \"x\"\n":         {`separator: " "`},
 		"a,b\n$1,x\n€2,x\n":                      {"another unit"},
 		"a,b\n1,2\n3\n5,6\n":                     {"line 3", "has 2 columns, but this row has 1"},
 		"a,b\n1,2\n3,4,5\n6,7\n":                 {"line 3", "this row has 3", "quotes"},

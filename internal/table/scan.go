@@ -51,7 +51,12 @@ func (p *Plan) scanFile(ctx context.Context, c *collector) error {
 		if err != nil {
 			return err
 		}
-		scanned++
+		if scanned++; Interrupted(ctx, scanned) {
+			return ctx.Err()
+		}
+	}
+	if p.missingToken != "" {
+		c.result.MissingValues = []string{p.missingToken}
 	}
 	c.result.origin = origin{
 		path: p.Path, sha256: hex.EncodeToString(digest.Sum(nil)), scanned: scanned,

@@ -5,9 +5,12 @@
 package table
 
 import (
+	"context"
 	"fmt"
 	"sort"
 	"strconv"
+
+	"aner-kernel/internal/memory"
 )
 
 // Kind is the type of a column.
@@ -31,7 +34,7 @@ type Column struct {
 	Integers []int64
 	Numbers  []float64
 	Missing  []bool // may stop short of the last row: the rows after it are present
-	Index    bool   // the file gave it no name, and it numbers or names the rows
+	Index    bool   // it numbers or names the rows, and had no name of its own
 
 	// FirstMissingWord is the text of the first missing cell of a column of numbers, such as "NA".
 	FirstMissingWord string
@@ -64,16 +67,28 @@ func (c *Column) Format(row int) string {
 	return FormatNumber(c.Numbers[row])
 }
 
-// AsText gives the column with each cell as Format gives it.
-func (c *Column) AsText() *Column {
-	if c.Kind == Text {
-		return c
+// AsText gives the column with each cell as Format gives it, and every empty one missing.
+func (c *Column) AsText(ctx context.Context, budget *memory.Budget) (*Column, error) {
+	text := &Column{Name: c.Name, Kind: Text, Texts: c.Texts}
+	if c.Kind != Text {
+		const longestNumber = 24
+		if err := budget.Reserve(c.Len() * (Text.cellBytes() + longestNumber)); err != nil {
+			return nil, err
+		}
+		text.Texts = make([]string, c.Len())
 	}
-	text := &Column{Name: c.Name, Kind: Text, Texts: make([]string, c.Len()), Missing: c.Missing}
 	for row := range text.Texts {
-		text.Texts[row] = c.Format(row)
+		if Interrupted(ctx, row) {
+			return nil, ctx.Err()
+		}
+		if c.Kind != Text {
+			text.Texts[row] = c.Format(row)
+		}
+		if text.Texts[row] == "" {
+			text.MarkMissing(row)
+		}
 	}
-	return text
+	return text, nil
 }
 
 // MarkMissing flags a row after all that are flagged so far.
@@ -101,6 +116,8 @@ func (c *Column) AppendFrom(source *Column, row int) {
 type Table struct {
 	Columns []*Column
 	Rows    int
+	// MissingValues are those that the file was read with; nil for the usual words.
+	MissingValues []string
 
 	schema Schema // as declared, if it was
 	origin origin

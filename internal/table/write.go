@@ -30,18 +30,24 @@ func SaveFile(ctx context.Context, path string, overwrite bool, write func(io.Wr
 
 // WriteCSV writes the header and the rows. Numbers have the shortest digits that read back the same.
 func (t *Table) WriteCSV(ctx context.Context, w io.Writer) error {
-	cells := t.Names()
-	line := appendRecord(nil, cells)
-	for row := 0; ; row++ {
-		if _, err := w.Write(line); err != nil || row == t.Rows {
-			return err
-		}
-		if row%1024 == 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
+	return WriteRows(ctx, w, t.Names(), t.Rows, func(cells []string, row int) {
 		for i, c := range t.Columns {
 			cells[i] = c.Format(row)
 		}
+	})
+}
+
+// WriteRows writes a header, and so many rows, whose cells fill gives.
+func WriteRows(ctx context.Context, w io.Writer, names []string, rows int, fill func(cells []string, row int)) error {
+	cells, line := make([]string, len(names)), appendRecord(nil, names)
+	for row := 0; ; row++ {
+		if _, err := w.Write(line); err != nil || row == rows {
+			return err
+		}
+		if Interrupted(ctx, row) {
+			return ctx.Err()
+		}
+		fill(cells, row)
 		line = appendRecord(line[:0], cells)
 	}
 }

@@ -1,6 +1,10 @@
 package table
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"testing"
@@ -45,7 +49,22 @@ func TestDescribe(t *testing.T) {
 	}
 	const want = "column:String[x|k] type:String[Int64|String] count:Int64[4|4] missing:Int64[1|1] distinct:Int64[4|2] " +
 		"mean:Float64[4|_] std:Float64[4.08248290463863|_] min:Float64[1|_] median:Float64[2.5|_] max:Float64[10|_]"
-	if got, err := read.Describe(t.Context()); err != nil || dump(got) != want {
+	if got, err := read.Describe(t.Context(), nil); err != nil || dump(got) != want {
 		t.Errorf("got %s, %v", dump(got), err)
+	}
+}
+
+func TestASortEndsSoonAfterAnInterrupt(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	comparisons := 0
+	err := Sort(ctx, rand.Perm(100_000), func(a, b int) int {
+		if comparisons++; comparisons == 5000 {
+			cancel()
+		}
+		return cmp.Compare(a, b)
+	})
+	if !errors.Is(err, context.Canceled) || comparisons > 6000 {
+		t.Errorf("%d comparisons, and the error %v", comparisons, err)
 	}
 }

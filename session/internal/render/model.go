@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 
 	"aner-kernel/ml"
@@ -79,8 +80,9 @@ func classifierFields(network *nn.Network, options ml.ClassifierOptions) Fields 
 
 // Schedule draws the factor that the rate is multiplied by.
 func Schedule(schedule ml.Schedule) View {
-	const mostPoints = 500
-	span := schedule.Span()
+	const mostPoints, stepsShown = 500, 5
+	settings := schedule.Settings()
+	span := max(1, settings.Epochs, stepsShown*min(settings.Every, math.MaxInt32))
 	var curve Series
 	for i, points := 0, min(span, mostPoints); i < points; i++ {
 		epoch := i*(span/points) + i*(span%points)/points

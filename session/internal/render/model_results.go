@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"aner-kernel/ml"
+	"aner-kernel/nn"
 )
 
 const (
@@ -13,7 +14,7 @@ const (
 )
 
 // Evaluation gives the accuracy with what it takes to judge it, the confusion matrix, and each class's figures.
-func Evaluation(e *ml.Evaluation) View {
+func Evaluation(c *nn.Context, e *ml.Evaluation) (View, error) {
 	predictions := e.Predictions()
 	low, high := e.Interval()
 	commonest, baseline := e.Baseline()
@@ -26,8 +27,8 @@ func Evaluation(e *ml.Evaluation) View {
 	return View{
 		Title{"Evaluation", Count(predictions.Rows(), "row")},
 		append(fields, decisionFields(predictions)...),
-		Row{confusionTable(e), scoresTable(e)},
-	}
+		Row{confusionTable(e), scoresTable(c, e)},
+	}, c.Err()
 }
 
 func decisionFields(predictions *ml.Predictions) Fields {
@@ -64,7 +65,7 @@ func confusionTable(e *ml.Evaluation) Table {
 	return table
 }
 
-func scoresTable(e *ml.Evaluation) Table {
+func scoresTable(c *nn.Context, e *ml.Evaluation) Table {
 	figure := func(value float64, defined bool) string {
 		if !defined {
 			return undefinedFigure
@@ -75,7 +76,7 @@ func scoresTable(e *ml.Evaluation) Table {
 	table := Table{Columns: figureColumns("class", "rows", "precision", "recall", "F1", "AUC"), RowHeaders: true}
 	table.Rows = cornerRows(len(classes), mostConfusedClasses, func(i int) []string {
 		s, _ := e.Scores(classes[i]) // the name is the model's own
-		auc, err := e.AUC(classes[i])
+		auc, err := e.AUC(c, classes[i])
 		return []string{
 			s.Class, Integer(s.Rows), figure(s.Precision, s.Predicted > 0), figure(s.Recall, s.Rows > 0),
 			figure(s.F1, s.Rows+s.Predicted > 0), figure(auc, err == nil),

@@ -35,13 +35,6 @@ func dataModule() builtin.Module {
 
 func dataTableArg(c *builtin.Call) *table.Table { return builtin.Arg[*table.Table](c, 0) }
 
-func dataTableResult(t *table.Table, err error) (builtin.Value, error) {
-	if err != nil {
-		return builtin.Value{}, err
-	}
-	return dataTableType.Wrap(t), nil
-}
-
 func dataSources() []builtin.Record {
 	return []builtin.Record{{
 		Signature: "read_csv(path: String, " + csvFormatParams + ", text?: List) -> DataTable",
@@ -55,7 +48,9 @@ func dataSources() []builtin.Record {
 		Help: "Makes a table from Lists or n×1 Tensors of one length, by column name. " +
 			"A List holds Strings or numbers; nan is a missing number.",
 		Example: plantsExample + "print(plants)",
-		Run:     func(c *builtin.Call) (builtin.Value, error) { return dataTableResult(tableOf(c, c.Dictionary(0))) },
+		Run: func(c *builtin.Call) (builtin.Value, error) {
+			return wrapped(dataTableType)(tableOf(c, c.Dictionary(0)))
+		},
 	}, {
 		Signature: "tensor(table: DataTable, columns: List) -> Tensor",
 		Help:      "The named columns of numbers, in that order, as CPU Float64. A missing cell is an error.",
@@ -75,9 +70,9 @@ func dataReadCSV(c *builtin.Call) (builtin.Value, error) {
 	}
 	form := table.Form{
 		Separator: format.Separator, Decimal: format.Decimal, MissingValues: format.MissingValues,
-		HeaderLine: format.HeaderLine, Budget: budgetOf(c),
+		HeaderLine: format.HeaderLine, Budget: nnContext(c).Budget(),
 	}
-	return dataTableResult(table.ReadCSV(c.Context, c.Str(0), form, text))
+	return wrapped(dataTableType)(table.ReadCSV(c.Context, c.Str(0), form, text))
 }
 
 type cellReader func(c *table.Column, row int) (builtin.Value, error)
@@ -164,7 +159,7 @@ func dataTableMethods() []builtin.Record {
 		Help:      describeHelp,
 		Example:   plantsExample + "print(plants.describe())",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return dataTableResult(dataTableArg(c).Describe(c.Context))
+			return wrapped(dataTableType)(dataTableArg(c).Describe(c.Context, nnContext(c).Budget()))
 		},
 	}, {
 		Signature: "DataTable.save_csv(path: String, overwrite: Bool = false)",

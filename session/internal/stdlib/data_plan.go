@@ -115,7 +115,7 @@ func dataPlanResult(operation string, plan *table.Plan, err error) (builtin.Valu
 
 func dataCollect(c *builtin.Call) (builtin.Value, error) {
 	bounds := table.Unbounded()
-	bounds.Budget = budgetOf(c)
+	bounds.Budget = nnContext(c).Budget()
 	if c.Has(1) {
 		bounds.Rows = c.Int64(1)
 	}
@@ -130,7 +130,7 @@ func dataCollect(c *builtin.Call) (builtin.Value, error) {
 	case c.Has(3) && c.Int(3) < 1:
 		return builtin.Value{}, fmt.Errorf("data.collect: batch_rows must be at least 1, but it is %d", c.Int(3))
 	}
-	return dataTableResult(dataPlanArg(c).Collect(c.Context, bounds))
+	return wrapped(dataTableType)(dataPlanArg(c).Collect(c.Context, bounds))
 }
 
 // columnName is what a DataColumn wraps.

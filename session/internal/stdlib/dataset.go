@@ -1,12 +1,9 @@
 package stdlib
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
-	"aner-kernel/internal/memory"
-	"aner-kernel/internal/table"
 	"aner-kernel/ml"
 	"aner-kernel/session/internal/lang/builtin"
 	"aner-kernel/session/internal/render"
@@ -16,9 +13,6 @@ var (
 	datasetType = shownType("Dataset", "Rows of features, each with its class.", datasetView)
 	splitType   = shownType("Split", "A Dataset divided into training, validation and test rows.", splitView)
 )
-
-// csvFormatParams are the parameters that csvFormat reads.
-const csvFormatParams = "separator?: String, decimal?: String, missing_values?: List, header_line?: Int64"
 
 // plantsExample makes a small table for other examples to go on from.
 const plantsExample = `let columns = Dictionary()
@@ -79,8 +73,7 @@ func datasetFromCSV(c *builtin.Call) (builtin.Value, error) {
 	if options.Format, err = csvFormat(c, 5); err != nil {
 		return builtin.Value{}, err
 	}
-	d, err := ml.ReadCSV(c.Context, c.Str(0), options)
-	return datasetResult(c, d, err)
+	return wrapped(datasetType)(ml.ReadCSV(nnContext(c), c.Str(0), options))
 }
 
 func datasetFromTable(c *builtin.Call) (builtin.Value, error) {
@@ -88,22 +81,11 @@ func datasetFromTable(c *builtin.Call) (builtin.Value, error) {
 	if err != nil {
 		return builtin.Value{}, err
 	}
-	d, err := ml.FromTable(builtin.Arg[*table.Table](c, 0), options)
-	return datasetResult(c, d, err)
-}
-
-func datasetResult(c *builtin.Call, d *ml.Dataset, err error) (builtin.Value, error) {
-	if err != nil {
-		return builtin.Value{}, err
-	}
-	for _, warning := range d.Warnings() {
-		warn(c, warning)
-	}
-	return datasetType.Wrap(d), nil
+	return wrapped(datasetType)(ml.FromTable(nnContext(c), dataTableArg(c), options))
 }
 
 func datasetOptions(c *builtin.Call) (options ml.DatasetOptions, err error) {
-	options = ml.DatasetOptions{Target: c.Str(1), Missing: c.Str(3), Memory: budgetOf(c)}
+	options = ml.DatasetOptions{Target: c.Str(1), Missing: c.Str(3)}
 	if options.Ignore, err = optionalStrings(c, 2, "ignore"); err != nil {
 		return options, err
 	}
@@ -111,76 +93,33 @@ func datasetOptions(c *builtin.Call) (options ml.DatasetOptions, err error) {
 	return options, err
 }
 
-// csvFormat reads the arguments of csvFormatParams, which start at first.
-func csvFormat(c *builtin.Call, first int) (format ml.CSVFormat, err error) {
-	format = ml.CSVFormat{Separator: c.Str(first), Decimal: c.Str(first + 1)}
-	switch {
-	case c.Has(first) && format.Separator == "" || c.Has(first+1) && format.Decimal == "":
-		return format, errors.New("separator and decimal cannot be empty; leave them out to have them worked out")
-	case c.Has(first + 3):
-		if format.HeaderLine = c.Int(first + 3); format.HeaderLine < 1 {
-			return format, fmt.Errorf("header_line counts from 1, so it cannot be %d", format.HeaderLine)
-		}
-	}
-	if !c.Has(first + 2) {
-		return format, nil
-	}
-	format.MissingValues = []string{}
-	for _, item := range c.List(first + 2).Items() {
-		if _, isNumber := item.Number(); !isNumber && item.Type() != builtin.StringType {
-			return format, fmt.Errorf("missing_values must hold Strings or numbers, not a %s", item.Type())
-		}
-		word, err := c.Text(item)
-		if err != nil {
-			return format, err
-		}
-		format.MissingValues = append(format.MissingValues, word)
-	}
-	return format, nil
-}
-
-func optionalStrings(c *builtin.Call, i int, parameter string) ([]string, error) {
-	if !c.Has(i) {
-		return nil, nil
-	}
-	texts, err := c.List(i).Strings()
-	if err != nil {
-		return nil, fmt.Errorf("%s must be a List of column names: %w", parameter, err)
-	}
-	return texts, nil
-}
-
-func budgetOf(c *builtin.Call) *memory.Budget {
-	budget, _ := c.Memory.(*memory.Budget)
-	return budget
-}
-
 func datasetMethods() []builtin.Record {
-	self := func(c *builtin.Call) *ml.Dataset { return builtin.Arg[*ml.Dataset](c, 0) }
 	return []builtin.Record{{
 		Signature: "Dataset.rows() -> Int64",
 		Help:      "The number of rows.",
 		Example:   "print(dataset.iris().rows())",
-		Run:       func(c *builtin.Call) (builtin.Value, error) { return builtin.Int(self(c).Rows()), nil },
+		Run:       func(c *builtin.Call) (builtin.Value, error) { return builtin.Int(datasetAt(c, 0).Rows()), nil },
 	}, {
 		Signature: "Dataset.classes() -> List",
 		Help:      "The class names in the order of their numbers: sorted, and by value if all are numbers.",
 		Example:   "print(dataset.iris().classes())",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return builtin.ListOf(c, self(c).Classes(), builtin.String)
+			return builtin.ListOf(c, datasetAt(c, 0).Classes(), builtin.String)
 		},
 	}, {
 		Signature: "Dataset.feature_names() -> List",
 		Help:      `A name for each input of a network. A text column gives one "column=category" for each category.`,
 		Example:   "print(dataset.iris().feature_names())",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return builtin.ListOf(c, self(c).FeatureNames(), builtin.String)
+			return builtin.ListOf(c, datasetAt(c, 0).FeatureNames(), builtin.String)
 		},
 	}, {
 		Signature: "Dataset.describe() -> DataTable",
 		Help:      describeHelp,
 		Example:   "print(dataset.iris().describe())",
-		Run:       func(c *builtin.Call) (builtin.Value, error) { return dataTableResult(self(c).Describe(c.Context)) },
+		Run: func(c *builtin.Call) (builtin.Value, error) {
+			return wrapped(dataTableType)(datasetAt(c, 0).Describe(nnContext(c)))
+		},
 	}}
 }
 
@@ -190,22 +129,21 @@ func datasetTensorRecords() []builtin.Record {
 		Help:      "Makes a Dataset of a row of features for each example, and an n×1 column of whole numbers as classes.",
 		Example:   "print(dataset.from_tensors([[0, 0], [0, 1], [1, 0], [1, 1]], [[0], [1], [1], [0]]))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			d, err := ml.FromTensors(nnContext(c), tensorAt(c, 0), tensorAt(c, 1))
-			return datasetResult(c, d, err)
+			return wrapped(datasetType)(ml.FromTensors(nnContext(c), tensorAt(c, 0), tensorAt(c, 1)))
 		},
 	}, {
 		Signature: "Dataset.features() -> Tensor",
 		Help:      "The rows as CPU Float64, with text one-hot encoded and missing cells filled, but not standardized.",
 		Example:   "print(nn.mean(dataset.iris().features(), axis: 0))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return tensorResult(builtin.Arg[*ml.Dataset](c, 0).Features(nnContext(c)))
+			return tensorResult(datasetAt(c, 0).Features(nnContext(c)))
 		},
 	}, {
 		Signature: "Dataset.labels() -> Tensor",
 		Help:      "Each row's class number, as an n×1 column. classes() gives the names.",
 		Example:   "print(dataset.iris().labels().get(149, 0))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return tensorResult(builtin.Arg[*ml.Dataset](c, 0).Labels(nnContext(c)))
+			return tensorResult(datasetAt(c, 0).Labels(nnContext(c)))
 		},
 	}}
 }
@@ -232,11 +170,7 @@ func splitRecords() []builtin.Record {
 			Example:   "print(dataset.iris().split(test: 0.2, seed: 7))",
 			Run: func(c *builtin.Call) (builtin.Value, error) {
 				options := ml.SplitOptions{Test: c.Float(1), Seed: c.Int64(2), Validation: c.Float(3)}
-				s, err := builtin.Arg[*ml.Dataset](c, 0).Split(options)
-				if err != nil {
-					return builtin.Value{}, err
-				}
-				return splitType.Wrap(s), nil
+				return wrapped(splitType)(datasetAt(c, 0).Split(nnContext(c), options))
 			},
 		},
 		part("train", "The rows that were not held out.", (*ml.Split).Train),

@@ -16,7 +16,10 @@ var (
 	scheduleType   = shownType("Schedule", "How the rate changes with the epoch.", always(render.Schedule))
 	modelType      = shownType("Model", "A trained classifier.", always(render.Model))
 	historyType    = shownType("History", "A model's loss and accuracy, epoch by epoch.", always(render.History))
-	evaluationType = shownType("Evaluation", "A model's predictions beside the true classes.", always(render.Evaluation))
+	evaluationType = shownType("Evaluation", "A model's predictions beside the true classes.",
+		func(c *builtin.Call, e *ml.Evaluation) (render.View, error) {
+			return render.Evaluation(nnContext(c), e)
+		})
 
 	predictionsType = shownType("Predictions", "A class and its probabilities for each row.", always(render.Predictions))
 	comparisonType  = shownType("PrecisionComparison", "One plan fitted in Float64 and in Float32.",

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"aner-kernel/ml"
+	"aner-kernel/nn"
 	"aner-kernel/session/internal/lang/builtin"
 )
 
@@ -57,10 +58,12 @@ print(model.predict_csv("plants.csv"))`,
 	}}
 }
 
+type classScore func(e *ml.Evaluation, c *nn.Context, class string) (float64, error)
+
 func evaluationRecords() []builtin.Record {
 	const evaluation = "model.evaluate(split.test())"
 	on := methods[*ml.Evaluation]{"Evaluation", modelExample, evaluation}
-	byClass := func(name, help string, score func(*ml.Evaluation, string) (float64, error)) builtin.Record {
+	byClass := func(name, help string, score classScore) builtin.Record {
 		return builtin.Record{
 			Signature: "Evaluation." + name + "(class: String) -> Float64\nEvaluation." + name + "() -> Float64",
 			Help: help + " Without a class it is the positive class's, if evaluate was given positive or threshold, " +
@@ -70,7 +73,8 @@ func evaluationRecords() []builtin.Record {
 		}
 	}
 	ratio := func(name, help string, pick func(ml.ClassScores) float64) builtin.Record {
-		return byClass(name, help+" A share of no rows is 0.", func(e *ml.Evaluation, class string) (float64, error) {
+		help += " A share of no rows is 0."
+		return byClass(name, help, func(e *ml.Evaluation, _ *nn.Context, class string) (float64, error) {
 			scores, err := e.Scores(class)
 			return pick(scores), err
 		})
@@ -91,14 +95,14 @@ func evaluationRecords() []builtin.Record {
 	}
 }
 
-func scoreOfClass(c *builtin.Call, score func(*ml.Evaluation, string) (float64, error)) (builtin.Value, error) {
+func scoreOfClass(c *builtin.Call, score classScore) (builtin.Value, error) {
 	class := ""
 	if c.Overload == 0 {
 		if class = c.Str(1); class == "" {
 			return builtin.Value{}, errors.New("no class has an empty name; leave it out for the mean over the classes")
 		}
 	}
-	value, err := score(builtin.Arg[*ml.Evaluation](c, 0), class)
+	value, err := score(builtin.Arg[*ml.Evaluation](c, 0), nnContext(c), class)
 	return builtin.Float(value), err
 }
 

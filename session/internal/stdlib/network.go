@@ -12,21 +12,6 @@ import (
 
 var networkType = shownType("Network", "A sequence of layers, and the seed of its first weights.", always(render.Network))
 
-// always adapts a view that needs no context and cannot fail.
-func always[T any](view func(T) render.View) func(*builtin.Call, T) (render.View, error) {
-	return func(_ *builtin.Call, object T) (render.View, error) { return view(object), nil }
-}
-
-// wrapped gives the function that turns a Go result into a value of a host type.
-func wrapped(t *builtin.Type) func(any, error) (builtin.Value, error) {
-	return func(object any, err error) (builtin.Value, error) {
-		if err != nil {
-			return builtin.Value{}, err
-		}
-		return t.Wrap(object), nil
-	}
-}
-
 func networkModule() builtin.Module {
 	return builtin.Module{
 		Name: "nn", Types: []*builtin.Type{networkType}, Records: slices.Concat(networkRecords(), tensorFileRecords()),

@@ -1,0 +1,46 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+)
+
+// checkLastRow refuses a spreadsheet's row of totals, which would pass for one more observation.
+func (f *File) checkLastRow(t *Table) error {
+	last := t.Rows - 1
+	for _, c := range t.Columns {
+		if last < 2 || c.Kind != Text || !isTotal(c.Texts[last]) {
+			continue
+		}
+		if sums := columnOfSums(t); sums != nil {
+			return fmt.Errorf("%s: the last row is a total (%s; its %s is the sum of those above); remove it",
+				t.Locate(last), Quote(c.Texts[last]), Quote(sums.Name))
+		}
+	}
+	return nil
+}
+
+func isTotal(cell string) bool {
+	switch NameKey(strings.TrimSuffix(cell, ":")) {
+	case "total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "totaal":
+		return true
+	}
+	return false
+}
+
+// columnOfSums finds a column whose last value is the sum of the others, to the digits that a sheet would show.
+func columnOfSums(t *Table) *Column {
+	for _, c := range t.Columns {
+		if c.Kind == Text {
+			continue
+		}
+		sum := 0.0
+		for row := range t.Rows - 1 {
+			sum += c.Float(row)
+		}
+		if ratio := c.Float(t.Rows-1) / sum; ratio > 0.999 && ratio < 1.001 {
+			return c
+		}
+	}
+	return nil
+}

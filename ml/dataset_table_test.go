@@ -1,0 +1,117 @@
+package ml
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"aner-kernel/internal/memory"
+	"aner-kernel/internal/report"
+	"aner-kernel/internal/table"
+	"aner-kernel/nn"
+)
+
+func linesOf(header string, rows int, line func(row int) string) string {
+	lines := []string{header}
+	for row := range rows {
+		lines = append(lines, line(row))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestAFilteredTableKeepsItsIndexOutAndItsMissingValues(t *testing.T) {
+	path := csvFile(t, ",Unnamed: 0.1,x,y\n7,5,1,p\n3,2,-999,q\n9,8,3,q\n4,1,5,other\n")
+	read := must(table.ReadCSV(t.Context(), path, table.Form{MissingValues: []string{"-999"}}, nil))
+	kept := must(must(read.Plan().Filter(table.Compare("y", "!=", "other"))).Collect(t.Context(), table.Unbounded()))
+	e := savedEncoding(t, must(FromTable(plain(), kept, DatasetOptions{Target: "y", Missing: "impute"})))
+	later := must(e.readCSV(plain(), csvFile(t, "x\n-999\n4\n"), CSVFormat{}))
+	wantEncoded(t, e, later, []float64{2, 4}, report.Imputed)
+}
+
+func TestAnEmptyTextInATableIsMissing(t *testing.T) {
+	made := &table.Table{Rows: 3, Columns: []*table.Column{
+		{Name: "x", Kind: table.Number, Numbers: []float64{1, 2, 3}},
+		{Name: "y", Kind: table.Text, Texts: []string{"p", "", "q"}},
+	}}
+	wantError(t, failure(FromTable(plain(), made, DatasetOptions{Target: "y"})), `row 1, column "y": the class is missing`)
+	d := must(FromTable(plain(), made, DatasetOptions{Target: "y", Missing: "drop"}))
+	if !slices.Equal(d.Classes(), []string{"p", "q"}) {
+		t.Errorf("the classes are %q", d.Classes())
+	}
+}
+
+func TestAColumnThatOnlyDroppedRowsFilledIsRefused(t *testing.T) {
+	path := csvFile(t, "x,note,y\n1,,p\n2,,q\n3,lost,\n")
+	wantError(t, failure(ReadCSV(plain(), path, DatasetOptions{Target: "y", Missing: "impute"})), `"note" has no values`)
+}
+
+func TestASurveysNumbersAmongSeveralWordsAreNotCategories(t *testing.T) {
+	words := []string{"<18", "refused", "n.a.", "--", "old"}
+	survey := func(values int) string {
+		return linesOf("age,y", 200, func(row int) string {
+			if row%7 == 0 {
+				return words[row%5] + ",p"
+			}
+			return fmt.Sprint(18+row%values, ",q")
+		})
+	}
+	_, err := ReadCSV(plain(), csvFile(t, survey(50)), DatasetOptions{Target: "y"})
+	wantError(t, err, `line 30, column "age": "--" is not a number, but 171 of the column's 200 cells are`)
+	wantError(t, err, `missing_values: List("--", "<18", "n.a.", "old", "refused")`)
+	if d := datasetOf(t, survey(50), DatasetOptions{Missing: "drop", Format: CSVFormat{MissingValues: words}}); d.Rows() != 171 {
+		t.Errorf("with the words as missing: %v", d)
+	}
+	if d := datasetOf(t, survey(5), DatasetOptions{}); len(d.FeatureNames()) != 10 {
+		t.Errorf("a scale of five: %q", d.FeatureNames())
+	}
+}
+
+func TestAFeatureThatNumbersTheRowsIsReported(t *testing.T) {
+	content := linesOf("PassengerId,year,deck_id,y", 30, func(row int) string {
+		return fmt.Sprintf("%d,%d,%d,%d", 1+row, 1990+row, row%4, row/15)
+	})
+	_, w := datasetAndWarnings(t, content, DatasetOptions{})
+	if len(w) != 1 || w[0].Code != report.IdentifierFeature || !strings.Contains(w[0].Message, `List("PassengerId")`) {
+		t.Errorf("the warnings are %+v", w)
+	}
+}
+
+func TestOneColumnCannotStandForTwoOfAModels(t *testing.T) {
+	e := savedEncoding(t, datasetOf(t, "t,T,y\n1,2,p\n3,4,q\n", DatasetOptions{}))
+	wantError(t, failure(e.readCSV(plain(), csvFile(t, "t,z\n1,2\n"), CSVFormat{})), `for both "t" and "T"`)
+	_, _, err := e.encode(plain(), datasetOf(t, "T,y\n1,p\n", DatasetOptions{}))
+	wantError(t, err, `for both "t" and "T"`)
+}
+
+func TestWorkOnRowsHeedsInterruptsAndTheMemoryLimit(t *testing.T) {
+	l := newLab(t)
+	model := l.fit(l.irisPlan(), FitOptions{Epochs: 1, Rate: 0.1})
+	evaluation := must(model.Evaluate(l.Context, Iris(), Decision{}))
+	for name, work := range map[string]func(*nn.Context) error{
+		"from_table": func(c *nn.Context) error {
+			return failure(FromTable(c, Iris().Head(150), DatasetOptions{Target: "species"}))
+		},
+		"split":     func(c *nn.Context) error { return failure(Iris().Split(c, SplitOptions{Test: 0.2})) },
+		"describe":  func(c *nn.Context) error { return failure(Iris().Describe(c)) },
+		"auc":       func(c *nn.Context) error { return failure(evaluation.AUC(c, "")) },
+		"transform": func(c *nn.Context) error { return failure(model.encode(c, Iris(), "")) },
+	} {
+		c := plain()
+		c.SetCancel(&endsLater{Context: t.Context()})
+		if err := work(c); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s after an interrupt: %v", name, err)
+		}
+		wantError(t, work(nn.NewContext(nn.Options{Memory: memory.NewBudget(100, nil)})), "--max-memory")
+	}
+}
+
+// A warm start from any release's checkpoint compares these rows with its fingerprint of them.
+func TestASplitAndItsFingerprintNeverChange(t *testing.T) {
+	recorded := must(Load(plain(), fixture(latestVersion))).history.runs[0]
+	if got := must(irisSplit().Train().fingerprint(t.Context())); got != recorded.Data {
+		t.Errorf("the fingerprint is %s, and the checkpoint has %s", got, recorded.Data)
+	}
+}
