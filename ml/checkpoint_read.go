@@ -41,11 +41,12 @@ func readCheckpoint(ctx context.Context, file *safetensors.File, budget *memory.
 		return nil, fmt.Errorf("it is a version %d checkpoint, and this Aner reads versions 1 to %d; upgrade Aner",
 			header.Version, latestVersion)
 	}
+	const parsedBytes = 4 // for each of the description's, most of which are the history's numbers
 	elements := 0
 	for _, entry := range file.Entries {
 		elements += entry.Len()
 	}
-	if err := budget.Reserve(8 * elements); err != nil {
+	if err := budget.Reserve(8*elements + parsedBytes*len(text)); err != nil {
 		return nil, err
 	}
 	if err := file.Verify(ctx); err != nil {

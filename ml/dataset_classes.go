@@ -2,22 +2,22 @@ package ml
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"aner-kernel/internal/table"
+	"aner-kernel/nn"
 )
 
-func (d *Dataset) findCategories(ctx context.Context, roles columnRoles) error {
+func (d *Dataset) findCategories(c *nn.Context, roles columnRoles) error {
 	for i := range d.features {
 		f := &d.features[i]
 		if f.Kind != table.Text {
 			continue
 		}
-		found, err := tallyOf(ctx, f.Column, d.rows)
+		found, err := tallyOf(c, f.Column, d.rows)
 		if err == nil && !roles.text[f.Name] {
 			err = d.checkCategories(f.Column, found)
 		}
@@ -30,8 +30,8 @@ func (d *Dataset) findCategories(ctx context.Context, roles columnRoles) error {
 }
 
 // findClasses numbers the rows' classes. A trusted target is taken as it is written.
-func (d *Dataset) findClasses(ctx context.Context, target *table.Column, trusted bool) error {
-	found, err := tallyOf(ctx, target, d.rows)
+func (d *Dataset) findClasses(c *nn.Context, target *table.Column, trusted bool) error {
+	found, err := tallyOf(c, target, d.rows)
 	if err == nil && !trusted {
 		err = d.checkClasses(target, found)
 	}
@@ -45,8 +45,8 @@ func (d *Dataset) findClasses(ctx context.Context, target *table.Column, trusted
 	}
 	d.labels = make([]int, len(d.rows))
 	for row, position := range d.rows {
-		if table.Interrupted(ctx, row) {
-			return ctx.Err()
+		if table.Interrupted(c.Host().Context, row) {
+			return c.Err()
 		}
 		d.labels[row] = numbers[target.Format(position)]
 	}
@@ -75,15 +75,19 @@ type tally struct {
 	rows  map[string]int
 }
 
-func tallyOf(ctx context.Context, c *table.Column, positions []int) (tally, error) {
+func tallyOf(c *nn.Context, column *table.Column, positions []int) (tally, error) {
+	const bytesPerName = 160 // in a list and two maps, with their room to grow
 	t, values := tally{rows: map[string]int{}}, map[string]float64{}
 	for row, position := range positions {
-		if table.Interrupted(ctx, row) {
-			return t, ctx.Err()
+		if table.Interrupted(c.Host().Context, row) {
+			return t, c.Err()
 		}
-		name := c.Format(position)
+		name := column.Format(position)
 		if t.rows[name]++; len(t.rows) == len(t.names) {
 			continue
+		}
+		if err := c.Budget().Reserve(bytesPerName); err != nil {
+			return t, err
 		}
 		t.names = append(t.names, name)
 		if value, ok := table.ParseNumber(name); ok {
@@ -94,5 +98,5 @@ func tallyOf(ctx context.Context, c *table.Column, positions []int) (tally, erro
 	if len(values) == len(t.names) {
 		order = func(a, b string) int { return cmp.Or(cmp.Compare(values[a], values[b]), strings.Compare(a, b)) }
 	}
-	return t, table.Sort(ctx, t.names, order)
+	return t, table.Sort(c.Host().Context, t.names, order)
 }

@@ -122,10 +122,10 @@ func newDataset(c *nn.Context, t *table.Table, roles columnRoles, missing string
 	if err := d.applyMissingPolicy(c, policy, target); err != nil {
 		return nil, err
 	}
-	if err := d.findCategories(c.Host().Context, roles); err != nil {
+	if err := d.findCategories(c, roles); err != nil {
 		return nil, err
 	}
-	if err := d.findClasses(c.Host().Context, target, roles.text[roles.target]); err != nil {
+	if err := d.findClasses(c, target, roles.text[roles.target]); err != nil {
 		return nil, err
 	}
 	d.warnOfIdentifiers(c)

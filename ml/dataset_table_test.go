@@ -61,7 +61,8 @@ func TestASurveysNumbersAmongSeveralWordsAreNotCategories(t *testing.T) {
 	_, err := ReadCSV(plain(), csvFile(t, survey(50)), DatasetOptions{Target: "y"})
 	wantError(t, err, `line 30, column "age": "--" is not a number, but 171 of the column's 200 cells are`)
 	wantError(t, err, `missing_values: List("--", "<18", "n.a.", "old", "refused")`)
-	if d := datasetOf(t, survey(50), DatasetOptions{Missing: "drop", Format: CSVFormat{MissingValues: words}}); d.Rows() != 171 {
+	dropping := DatasetOptions{Missing: "drop", Format: CSVFormat{MissingValues: words}}
+	if d := datasetOf(t, survey(50), dropping); d.Rows() != 171 {
 		t.Errorf("with the words as missing: %v", d)
 	}
 	if d := datasetOf(t, survey(5), DatasetOptions{}); len(d.FeatureNames()) != 10 {

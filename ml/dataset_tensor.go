@@ -2,7 +2,6 @@ package ml
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -27,7 +26,7 @@ func FromTensors(c *nn.Context, features, labels *nn.Tensor) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := fromMatrix(c.Host().Context, values, classes)
+	d, err := fromMatrix(c, values, classes)
 	if err != nil {
 		return nil, fmt.Errorf("from_tensors: %w", err)
 	}
@@ -66,7 +65,7 @@ func (d *Dataset) Labels(c *nn.Context) (*nn.Tensor, error) {
 }
 
 // fromMatrix makes a dataset that keeps features, which has a row for each label. Its columns are x0, x1 and so on.
-func fromMatrix(ctx context.Context, features, labels []float64) (*Dataset, error) {
+func fromMatrix(c *nn.Context, features, labels []float64) (*Dataset, error) {
 	if len(labels) == 0 || len(features) == 0 {
 		return nil, errors.New("a dataset needs at least one row and one feature")
 	}
@@ -79,7 +78,7 @@ func fromMatrix(ctx context.Context, features, labels []float64) (*Dataset, erro
 	}
 	d := matrixRows(features, len(features)/len(labels))
 	d.target = target.Name
-	return d, d.findClasses(ctx, target, true)
+	return d, d.findClasses(c, target, true)
 }
 
 func matrixRows(matrix []float64, width int) *Dataset {

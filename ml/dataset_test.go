@@ -73,7 +73,8 @@ func TestSplitHoldsOutARoundedShareOfEachClass(t *testing.T) {
 	if slices.Sort(all); !slices.Equal(all, countTo(178)) {
 		t.Error("the parts do not hold each row once")
 	}
-	if same := splitOf(t, Wine(), SplitOptions{Test: 0.2, Seed: 7}); must(same.Test().fingerprint(t.Context())) != must(s.Test().fingerprint(t.Context())) {
+	same := splitOf(t, Wine(), SplitOptions{Test: 0.2, Seed: 7})
+	if must(same.Test().fingerprint(t.Context())) != must(s.Test().fingerprint(t.Context())) {
 		t.Error("the test rows depend on the validation fraction")
 	}
 	other := splitOf(t, Wine(), SplitOptions{Test: 0.2, Seed: 8})

@@ -38,7 +38,7 @@ func (e *Evaluation) aucOf(c *nn.Context, class int) (float64, error) {
 		return 0, fmt.Errorf("auc needs rows both of the class %q and of others, but %d of the %d are of it",
 			e.predictions.classes[class], rows, len(e.truths))
 	}
-	if err := c.Budget().Reserve(8 * len(e.truths)); err != nil {
+	if err := cmp.Or(c.Err(), c.Budget().Reserve(8*len(e.truths))); err != nil {
 		return 0, err
 	}
 	inside, outside := make([]float64, 0, e.actual[class]), make([]float64, 0, len(e.truths)-e.actual[class])

@@ -1,7 +1,6 @@
 package ml
 
 import (
-	"context"
 	"testing"
 
 	"aner-kernel/devices"
@@ -20,7 +19,7 @@ func syntheticData(rows, width, classes int) *Dataset {
 		labels[row] = float64(row % classes)
 		features[row*width+row%classes] += 200
 	}
-	return must(fromMatrix(context.Background(), features, labels))
+	return must(fromMatrix(plain(), features, labels))
 }
 
 func benchmarkFit(b *testing.B, data *Dataset, precision devices.Precision, options FitOptions, widths ...int) {

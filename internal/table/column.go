@@ -142,7 +142,8 @@ func (r *columnReader) readNumber(n *number, cell []byte, line int) bool {
 		}
 	}
 	isMissing := slices.Contains(r.missing.values, n.value) // -999.0, where -999 was given
-	if !isMissing || n.ambiguous {                          // -999.000 has to be read again if the point turns out to mark thousands
+	// -999.000 is still noted, so that it is read again if the point turns out to mark thousands.
+	if !isMissing || n.ambiguous {
 		r.noteNumber(n, decimal, cell, line)
 	}
 	return !isMissing

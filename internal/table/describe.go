@@ -68,7 +68,7 @@ func summarize(ctx context.Context, c *Column) (count, distinct int, figures [5]
 		values[row] = c.Float(row)
 	}
 	values = sortedPresent(ctx, c, values)
-	if count = len(values); count > 0 {
+	if count = len(values); count > 0 && ctx.Err() == nil {
 		mean, deviation := moments(values)
 		figures = [5]float64{mean, deviation, values[0], Median(values), values[count-1]}
 	}

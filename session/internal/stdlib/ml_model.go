@@ -61,6 +61,8 @@ func modelTensorRecords() []builtin.Record {
 	}}
 }
 
+var errNoHistory = errors.New("best_epoch is not recorded: only a resumable checkpoint has a history")
+
 func historyRecords() []builtin.Record {
 	on := methods[*ml.History]{"History", modelExample, "model.history()"}
 	const (
@@ -76,7 +78,7 @@ func historyRecords() []builtin.Record {
 			"the lowest validation loss; or else the one with the lowest training loss.",
 			func(_ *builtin.Call, h *ml.History) (builtin.Value, error) {
 				if h.Len() == 0 {
-					return builtin.Value{}, errors.New("best_epoch is not recorded: only a resumable checkpoint has a history")
+					return builtin.Value{}, errNoHistory
 				}
 				return builtin.Int(h.BestEpoch()), nil
 			}),
