@@ -55,8 +55,18 @@ func Fixed(x float64, decimals int) string {
 	return strconv.FormatFloat(x, 'f', decimals, 64)
 }
 
-// Percent gives a fraction as a percentage with one decimal.
-func Percent(fraction float64) string { return Fixed(100*fraction, 1) + "%" }
+// Percent gives a fraction as a percentage with one decimal. It does not round "nearly" to all or to none.
+func Percent(fraction float64) string {
+	const roundingError = 1e-12
+	text := Fixed(100*fraction, 1) + "%"
+	switch {
+	case text == "100.0%" && fraction < 1-roundingError:
+		return ">99.9%"
+	case text == "0.0%" && fraction > roundingError:
+		return "<0.1%"
+	}
+	return text
+}
 
 // Integer gives n with its thousands set apart by commas.
 func Integer[N int | int64](n N) string {

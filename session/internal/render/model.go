@@ -10,7 +10,7 @@ import (
 )
 
 // The size of a chart that shares its row with another block.
-const smallChartWidth, smallChartHeight = 400, 240
+const smallChartWidth, smallChartHeight = 380, 240
 
 // Network lists the layers. Dense layers have the numbers that weights and biases take.
 func Network(network *nn.Network) View {

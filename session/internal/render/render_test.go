@@ -80,6 +80,7 @@ func TestFormats(t *testing.T) {
 		"0.333333": render.Number(1.0 / 3), "100000001": render.Number(1e8 + 1), "1e-07": render.Number(1e-7),
 		"-inf": render.Number(math.Inf(-1)), "-123,456": render.Integer(-123456), "1 row": render.Count(1, "row"),
 		"1,000 rows": render.Count(1000, "row"), "12.5%": render.Percent(0.125), "한…": render.Shorten("한글", 1),
+		">99.9%": render.Percent(0.9996), "<0.1%": render.Percent(0.0004), "100.0%": render.Percent(1),
 		"2.00": render.Aligned([]float64{2, 0.25})(2), "0.00123": render.Aligned([]float64{900, 0.0012345})(0.0012345),
 		"3e-09": render.Aligned([]float64{1, 3e-9})(3e-9), "0": render.Aligned([]float64{0})(0),
 		"1.23 ms": render.Duration(1234 * time.Microsecond), "1 s": render.Duration(999900 * time.Microsecond),
