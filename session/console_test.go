@@ -1,6 +1,7 @@
 package session_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -81,5 +82,21 @@ func TestProgressIsOneDisplayThatIsUpdated(t *testing.T) {
 	}
 	if len(ids) != 2 {
 		t.Errorf("two fits used the IDs %v", ids)
+	}
+}
+
+func TestLongOutputOfTasksArrivesWholeAndInOrder(t *testing.T) {
+	printed := newNotebook(t, session.Options{}).ok(`import aner.parallel
+fn task(parameters: List, iteration: Int64, seed: Int64) -> List {
+    for i in 0..30000 { print(30000 * iteration + i) }
+    return List(0)
+}
+parallel.repeat(3, task, List(), parallel.local(2), seed: 1, max_bytes: 24)`).printed
+	var want strings.Builder
+	for i := range 90000 {
+		fmt.Fprintln(&want, i)
+	}
+	if printed != want.String() {
+		t.Errorf("the %d bytes printed are not the %d of the numbers in order", len(printed), want.Len())
 	}
 }

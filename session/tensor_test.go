@@ -208,3 +208,12 @@ func TestPassingALimitOnSizeIsALimitError(t *testing.T) {
 	n.fails("nn.matmul(nn.zeros(400, 400), nn.zeros(400, 400))", "LimitError", "50 million")
 	n.fails("nn.sequential(1).dense(100000, 100000)", "LimitError", "2^31")
 }
+
+func TestAnOperandHasItsUsualOtherNames(t *testing.T) {
+	n := newNotebook(t, session.Options{})
+	n.ok("import aner.numerics\nimport aner.data\nimport aner.dataset\nimport aner.ml")
+	n.gives("nn.backend(tensor: [1]) == nn.backend(nn.parameter(t: [1]))", "true")
+	n.gives(`numerics.sum(t: numerics.quantize(w: [2, 3]).values(), method: "naive")`, "254")
+	n.gives(`data.integer(table: dataset.iris().describe(), row: 0, column: "count")`, "150")
+	n.gives("ml.classifier(nn.sequential(1).dense(4, 3)).fit(dataset.iris(), 1, 0.1).weights(i: 0).rows()", "4")
+}

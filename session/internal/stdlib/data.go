@@ -23,9 +23,10 @@ const describeHelp = "A table with a row for each column: its type, how many cel
 
 func dataModule() builtin.Module {
 	return builtin.Module{
-		Name:  "data",
-		Help:  "Typed tables: read from CSV files, filtered, and saved.",
-		Types: []*builtin.Type{dataTableType, dataSchemaType, dataPlanType, dataColumnType, dataConditionType},
+		Name:    "data",
+		Help:    "Typed tables: read from CSV files, filtered, and saved.",
+		Types:   []*builtin.Type{dataTableType, dataSchemaType, dataPlanType, dataColumnType, dataConditionType},
+		Aliases: map[string][]string{"t": {"table"}, "name": {"column"}},
 		Records: slices.Concat(
 			dataSources(), dataSchemaRecords(), dataPlanRecords(), dataConditionRecords(),
 			dataCellRecords(), dataTableMethods(), dataOriginRecords(),

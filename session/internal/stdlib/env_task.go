@@ -10,7 +10,7 @@ import (
 
 // TaskOutput is the printed text and the warnings of a parallel task.
 type TaskOutput struct {
-	text     string
+	text     []string
 	warnings []report.Warning
 }
 
@@ -25,12 +25,10 @@ func (e *Env) Fork() *Env {
 
 // Take removes what a forked Env has kept, so that it can serve the next task. It gives nil if there is nothing.
 func (e *Env) Take() *TaskOutput {
-	console := e.Console.(*taskConsole)
-	text, warnings := console.text.String(), e.NN.TakeWarnings()
-	if text == "" && len(warnings) == 0 {
+	text, warnings := e.Console.(*taskConsole).take(), e.NN.TakeWarnings()
+	if len(text) == 0 && len(warnings) == 0 {
 		return nil
 	}
-	console.text.Reset()
 	return &TaskOutput{text, warnings}
 }
 
@@ -39,7 +37,9 @@ func (e *Env) Join(output *TaskOutput) {
 	if output == nil {
 		return
 	}
-	e.Print(output.text)
+	for _, piece := range output.text {
+		e.Print(piece)
+	}
 	for _, warning := range output.warnings {
 		e.report.Merge(warning)
 	}
@@ -48,10 +48,32 @@ func (e *Env) Join(output *TaskOutput) {
 // A taskConsole keeps printed text. It drops progress; the builtins that display or ask are refused in a task.
 type taskConsole struct {
 	Console
-	text strings.Builder
+	pieces []string
+	latest strings.Builder
 }
 
-func (t *taskConsole) Print(text string) { t.text.WriteString(text) }
+// Text is kept in pieces of about this size, because regrowing one buffer would pass the memory limit unseen.
+const taskPieceBytes = 64 << 10
+
+func (t *taskConsole) Print(text string) {
+	if t.latest.Len()+len(text) > taskPieceBytes {
+		t.endPiece()
+	}
+	t.latest.WriteString(text)
+}
+
+func (t *taskConsole) endPiece() {
+	if t.latest.Len() > 0 {
+		t.pieces = append(t.pieces, t.latest.String())
+		t.latest.Reset()
+	}
+}
+
+func (t *taskConsole) take() (pieces []string) {
+	t.endPiece()
+	pieces, t.pieces = t.pieces, nil
+	return pieces
+}
 
 func (*taskConsole) Live() func(render.View, bool) error {
 	return func(render.View, bool) error { return nil }

@@ -41,6 +41,7 @@ func mlModule() builtin.Module {
 		Types: []*builtin.Type{
 			planType, scheduleType, modelType, historyType, evaluationType, predictionsType, comparisonType,
 		},
+		Aliases: map[string][]string{"layer": {"i", "index"}},
 		Records: slices.Concat(
 			classifierRecords(), scheduleRecords(), fitRecords(), comparisonRecords(), checkpointRecords(),
 			modelRecords(), modelTensorRecords(), historyRecords(), inferenceRecords(), evaluationRecords(),

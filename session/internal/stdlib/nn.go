@@ -16,9 +16,10 @@ var (
 
 func nnModule() builtin.Module {
 	return builtin.Module{
-		Name:  "nn",
-		Help:  "Tensors, gradients, optimizers, dense networks, and the devices that run them.",
-		Types: []*builtin.Type{tensorType, gradientsType, executionType, devicesType, memoryType},
+		Name:    "nn",
+		Help:    "Tensors, gradients, optimizers, dense networks, and the devices that run them.",
+		Types:   []*builtin.Type{tensorType, gradientsType, executionType, devicesType, memoryType},
+		Aliases: map[string][]string{"x": {"t", "tensor"}},
 		Records: slices.Concat(
 			profileRecords(), executionRecords(), deviceRecords(), memoryRecords(),
 			constructorRecords(), randomTensorRecords(), tensorPropertyRecords(), tensorReadRecords(),

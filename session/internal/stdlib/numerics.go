@@ -22,9 +22,10 @@ var (
 
 func numericsModule() builtin.Module {
 	return builtin.Module{
-		Name:  "numerics",
-		Help:  "Evidence on whether Float32 is good enough: audits, error bounds, comparisons and gradient checks.",
-		Types: []*builtin.Type{auditType, gradientCheckType, tensorComparisonType, momentsType, quantizedType},
+		Name:    "numerics",
+		Help:    "Evidence on whether Float32 is good enough: audits, error bounds, comparisons and gradient checks.",
+		Types:   []*builtin.Type{auditType, gradientCheckType, tensorComparisonType, momentsType, quantizedType},
+		Aliases: map[string][]string{"x": {"t", "w"}},
 		Records: slices.Concat(
 			auditRecords(), gradientCheckRecords(), tensorComparisonRecords(), summationRecords(), momentsRecords(),
 			storageRecords(),
