@@ -97,3 +97,18 @@ func TestWorkersShareTheStepLimit(t *testing.T) {
 		t.Error("100,000 steps kept within a limit of 99,999")
 	}
 }
+
+// Were the others to run on, they would use up the steps before iteration 0 wakes.
+func TestWorkersWaitForASlowIteration(t *testing.T) {
+	const code = `import aner.parallel
+		import aner.time
+		fn task(p: List, i: Int64, s: Int64) -> List {
+			if i == 0 { time.sleep(0.3); for pass in 0..2000 { }; assert(false, "awake") }
+			return p
+		}
+		parallel.repeat(1_000_000_000_000, task, List(), parallel.local(workers: 2), 0, 0)`
+	_, result := execute(t, newSession(t, session.Options{MaxSteps: 30_000}), code)
+	if result.Error == nil || !strings.Contains(result.Error.Message, "awake") {
+		t.Errorf("got %v", result.Error)
+	}
+}

@@ -9,14 +9,15 @@ import (
 
 	"aner-kernel/internal/rng"
 	"aner-kernel/session/internal/lang/builtin"
+	"aner-kernel/session/internal/lang/interp"
 )
 
 const (
 	maxWorkers = 1024
 	// queuedOutcomes lets workers go on while the goroutine that collects waits for a core.
 	queuedOutcomes = 256
-	// outcomeBytes is what an outcome costs besides its row while it waits for those before it.
-	outcomeBytes = 256
+	// maxUnaccepted bounds how far the workers run ahead of one slow iteration, and so the outcomes that wait.
+	maxUnaccepted = 16 * maxWorkers
 )
 
 var parallelExecutionType = &builtin.Type{Name: "ParallelExecution", Help: "Where parallel.repeat runs its tasks."}
@@ -81,6 +82,7 @@ type repetition struct {
 	started  atomic.Int64 // iterations handed out
 	doomed   atomic.Bool  // some outcome will be refused, so no later iteration is worth starting
 	outcomes chan taskOutcome
+	tickets  chan struct{} // one for each iteration that is handed out and not yet accepted
 }
 
 type taskOutcome struct {
@@ -103,6 +105,7 @@ func parallelRepeat(c *builtin.Call) (builtin.Value, error) {
 		call: c, task: c.Args[1], parameters: c.Args[2], maxBytes: maxBytes,
 		results:  &simulation{rows: iterations, seed: c.Int64(4)},
 		outcomes: make(chan taskOutcome, queuedOutcomes),
+		tickets:  make(chan struct{}, maxUnaccepted),
 	}
 	stop := r.start(min(int(builtin.Arg[localWorkers](c, 3)), iterations))
 	defer stop()
@@ -133,6 +136,10 @@ func (r *repetition) start(count int) (stop func()) {
 func (r *repetition) work(ctx context.Context, env *Env) {
 	thread := r.call.Thread.Fork()
 	for !r.doomed.Load() {
+		select {
+		case r.tickets <- struct{}{}:
+		case <-ctx.Done(): // the iteration fails at once, which tells collect
+		}
 		iteration := int(r.started.Add(1) - 1)
 		if iteration >= r.results.rows {
 			return
@@ -145,7 +152,15 @@ func (r *repetition) work(ctx context.Context, env *Env) {
 	}
 }
 
-func (r *repetition) runTask(ctx context.Context, thread builtin.Thread, env *Env, iteration int) ([]float64, error) {
+func (r *repetition) runTask(
+	ctx context.Context, thread builtin.Thread, env *Env, iteration int,
+) (row []float64, err error) {
+	defer func() {
+		// Nothing above a worker would catch it, and it would end the process.
+		if reason := recover(); reason != nil {
+			err = interp.PanicError(reason)
+		}
+	}()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -155,12 +170,12 @@ func (r *repetition) runTask(ctx context.Context, thread builtin.Thread, env *En
 		err = env.NN.Sync()
 	}
 	if err == nil {
-		err = r.call.Reserve(outcomeBytes + 8*result.List().Len())
+		err = r.call.Reserve(8 * result.List().Len())
 	}
 	if err != nil {
 		return nil, err
 	}
-	row, err := result.List().Floats()
+	row, err = result.List().Floats()
 	if err != nil {
 		return nil, fmt.Errorf("in what the task returned, %w", err)
 	}
@@ -184,6 +199,7 @@ func (r *repetition) collect() error {
 		if err := r.accept(outcome); err != nil {
 			return err
 		}
+		<-r.tickets
 	}
 	return nil
 }

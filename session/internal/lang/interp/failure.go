@@ -17,7 +17,8 @@ func errorOf(kind, format string, args ...any) error {
 	return &source.Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
-func panicError(reason any) error {
+// PanicError describes a recovered panic. Only the deferred function can call it, and see the panic's stack.
+func PanicError(reason any) error {
 	return errorOf(source.InternalError, "internal error: %v\nThis is a fault in Aner, not in your program; "+
 		"please report it with these lines:\n%s", reason, debug.Stack())
 }

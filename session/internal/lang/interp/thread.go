@@ -108,7 +108,7 @@ func (t *thread) run(fn *function, args []builtin.Value) (result builtin.Value, 
 	t.floor = t.depth
 	defer func() {
 		if reason := recover(); reason != nil {
-			err = t.locate(panicError(reason))
+			err = t.locate(PanicError(reason))
 		}
 		for t.depth >= t.floor {
 			t.pop()
