@@ -49,8 +49,9 @@ type Context struct {
 }
 
 type resolution struct {
-	execution devices.Execution
-	warnings  []Warning
+	execution  devices.Execution
+	warnings   []Warning
+	configured bool // by Configure, and not by the overrides alone
 }
 
 // NewContext returns a context on the default profile. It opens no device.
@@ -110,6 +111,7 @@ func (c *Context) Configure(asked devices.Profile) error {
 	if err != nil {
 		return err
 	}
+	resolved.configured = true
 	c.profile, c.resolved = resolved.execution.Requested, resolved
 	c.warnOfOverrides(asked, resolved.execution)
 	c.warnAll(resolved.warnings)
@@ -143,7 +145,7 @@ func (c *Context) resolve(profile devices.Profile) (*resolution, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &resolution{execution, warnings}, nil
+	return &resolution{execution: execution, warnings: warnings}, nil
 }
 
 func (c *Context) warnAll(warnings []Warning) {

@@ -17,7 +17,8 @@ func (c *Context) Place(t *Tensor) (*Tensor, error) {
 		return nil, err
 	}
 	for _, w := range c.resolved.warnings {
-		if w.Code != report.AutoSelected {
+		// Configure tells what Auto chose. Without it, nothing else would say that a broken GPU was passed over.
+		if w.Code != report.AutoSelected || w.Level == report.LevelWarning && !c.resolved.configured {
 			c.Warn(w)
 		}
 	}

@@ -70,10 +70,14 @@ func (p pipe) readCell() (string, error) {
 	}
 }
 
-// continues reports whether the next line carries on the last statement. It looks only at what has already arrived,
-// since the writer may be waiting for an answer.
+// continues reports whether the next line of code carries on the last statement. It looks only at what has already
+// arrived, since the writer may be waiting for an answer.
 func (p pipe) continues() bool {
-	ahead, _ := p.in.Peek(min(p.in.Buffered(), 256))
+	ahead, _ := p.in.Peek(min(p.in.Buffered(), 4096))
 	next := strings.TrimSpace(string(ahead))
+	for strings.HasPrefix(next, "//") {
+		_, next, _ = strings.Cut(next, "\n")
+		next = strings.TrimSpace(next)
+	}
 	return strings.HasPrefix(next, ".") || strings.HasPrefix(next, "else ") || strings.HasPrefix(next, "else{")
 }
