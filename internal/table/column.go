@@ -33,6 +33,7 @@ type evidence struct {
 	texts              witness
 	differentTexts     []string // up to fewTexts+1 of them
 	points, commas     witness  // numbers only with that decimal mark
+	choices            int      // of those with a comma, the two rising digits such as 1,3
 	ambiguous          witness
 	mixedAmbiguous     bool // some of those have a point and some a comma
 	shortWhole         bool // a number below 1000 with no mark, as among numbers with thousands separators
@@ -157,6 +158,9 @@ func (e *evidence) noteNumber(n *number, decimal byte, cell []byte, line int) {
 		e.mixedAmbiguous = e.mixedAmbiguous || slices.Contains(cell, ',') != strings.Contains(e.ambiguous.text, ",")
 	case n.marked:
 		e.only(decimal).see(cell, line)
+		if len(cell) == 3 && cell[1] == ',' && cell[0] < cell[2] {
+			e.choices++
+		}
 	case n.whole:
 		e.shortWhole, e.longWhole = e.shortWhole || n.digits <= 3, e.longWhole || n.digits > 3
 	}

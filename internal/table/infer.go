@@ -30,6 +30,7 @@ func (f *File) settle(readers []*columnReader, rows int) (again []*columnReader,
 		numeric = append(numeric, r)
 		file.points.count += r.points.count
 		file.commas.count += r.commas.count
+		file.choices += r.choices
 	}
 	for _, r := range numeric {
 		decimal, err := f.decimalOf(r, &file)
@@ -130,6 +131,9 @@ func (f *File) strayError(r *columnReader) error {
 	return f.cellError(r, r.texts, "is not a number, but %d other cells of the column are; %s", r.numbers, fixes)
 }
 
+// manyChoices cells such as "1,3", with no "3,1" or "12,5" anywhere, look like a survey's answers and not like decimals.
+const manyChoices = 20
+
 // decimalOf takes a column's decimal mark from the caller, else from its own cells, else from the other columns.
 func (f *File) decimalOf(r *columnReader, file *evidence) (byte, error) {
 	asText := fmt.Sprintf("text: List(%s)", Quote(r.column.Name))
@@ -157,6 +161,8 @@ func (f *File) decimalOf(r *columnReader, file *evidence) (byte, error) {
 	case r.commas.count > 0 && f.separator == ',' && file.points.count > 0:
 		return 0, f.cellError(r, r.commas, "has a decimal comma, but other columns have decimal points; "+
 			"write them alike, or pass %s", asText)
+	case f.separator == ',' && r.choices >= manyChoices && file.choices == file.commas.count:
+		return 0, f.cellError(r, r.commas, `may be a number or a list of choices; pass decimal: "," or %s`, asText)
 	case r.commas.count > 0:
 		return ',', nil
 	case r.points.count > 0 || r.ambiguous.count == 0:

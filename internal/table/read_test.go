@@ -225,6 +225,17 @@ func TestWhatCannotBeReadIsExplained(t *testing.T) {
 	}
 }
 
+func TestASurveysListsOfChoicesAreNotTakenForDecimals(t *testing.T) {
+	answers := "which,n\n" + strings.Repeat("\"1,3\",1\n2,1\n\"2,4\",1\n", 10)
+	_, err := ReadCSV(t.Context(), fileWith(t, answers), Form{}, nil)
+	wantError(t, err, `line 2, column "which": "1,3" may be a number or a list of choices`)
+	for content, form := range map[string]Form{answers: {Decimal: ","}, answers + "2,\"7,5\"\n": {}} {
+		if got, err := ReadCSV(t.Context(), fileWith(t, content), form, nil); err != nil || got.Columns[0].Float(0) != 1.3 {
+			t.Errorf("with a sign of decimal commas: %v", err)
+		}
+	}
+}
+
 func TestAFormIsChecked(t *testing.T) {
 	path := fileWith(t, "a;b\n1,5;NA\n2;3\n3;4\n")
 	for want, form := range map[string]Form{

@@ -101,6 +101,3 @@ func nnContext(c *builtin.Call) *nn.Context {
 	tensors.SetSite(c.Site)
 	return tensors
 }
-
-// warn adds an entry to the cell's report, at the line of the call.
-func warn(c *builtin.Call, warning report.Warning) { nnContext(c).Warn(warning) }
