@@ -50,7 +50,7 @@ func runFit(c *builtin.Call) (builtin.Value, error) {
 			Kind: "fit", Site: c.Site, Data: map[string]any{"gradient_norms": gradients}, View: render.Gradients(gradients),
 		})
 	}
-	return wrapped(modelType)(model, keepInterrupted(c, err))
+	return wrapped(modelType)(model, keepInterrupted(c, options.Checkpoint, err))
 }
 
 // fitOptions reads the arguments of fitParams, which start at first.
@@ -88,7 +88,7 @@ func liveProgress(console Console) func(ml.Progress) {
 
 // keepInterrupted holds what a stopped fit left, and says so in its error. A fit that was refused before it trained
 // keeps the earlier model, so that a mistyped argument in the call that resumes it loses nothing.
-func keepInterrupted(c *builtin.Call, err error) error {
+func keepInterrupted(c *builtin.Call, checkpoint string, err error) error {
 	stopped, isStopped := errors.AsType[*ml.StoppedError](err)
 	if c.InTask || err != nil && !isStopped {
 		return err
@@ -99,15 +99,24 @@ func keepInterrupted(c *builtin.Call, err error) error {
 		return nil
 	case stopped.Model != nil:
 		envOf(c).interrupted = modelType.Wrap(stopped.Model)
-		which := "the last whole one"
-		if history := stopped.Model.History(); stopped.Model.Epochs() < history.FirstEpoch()+history.Len()-1 {
-			which = "the best one"
-		}
-		return fmt.Errorf("%w\nml.interrupted() gives the model of epoch %d, %s", err, stopped.Model.Epochs(), which)
+		return fmt.Errorf("%w\n%s", err, whereToFind(stopped.Model, checkpoint))
 	case errors.Is(err, context.Canceled):
 		return fmt.Errorf("%w\nno epoch was finished, so there is no model to keep", err)
 	}
 	return err
+}
+
+// whereToFind also speaks to one whose program ends with the error, and takes ml.interrupted() with it.
+func whereToFind(model *ml.Model, checkpoint string) string {
+	which, onDisk := "the last whole one", "to have it in a file too, give fit a checkpoint: path"
+	if history := model.History(); model.Epochs() < history.FirstEpoch()+history.Len()-1 {
+		which = "the best one"
+	}
+	if checkpoint != "" {
+		onDisk = "the fit's checkpoint is " + checkpoint
+	}
+	return fmt.Sprintf("ml.interrupted() gives the model of epoch %d, %s, until the kernel or the program ends\n%s",
+		model.Epochs(), which, onDisk)
 }
 
 func comparisonRecords() []builtin.Record {
