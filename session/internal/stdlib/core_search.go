@@ -13,6 +13,9 @@ const pieceBytes = 48
 
 // searchText is strings.Index, but stops at an interrupt.
 func searchText(c *builtin.Call, s, text string) (int, error) {
+	if len(s) <= builtin.ChunkBytes {
+		return strings.Index(s, text), c.Interrupted()
+	}
 	stride := max(builtin.ChunkBytes, len(text))
 	for start := 0; start <= len(s); start += stride {
 		if err := c.Interrupted(); err != nil {
@@ -91,6 +94,9 @@ func stringSplit(c *builtin.Call) (builtin.Value, error) {
 }
 
 func countPieces(c *builtin.Call, s, separator string) (count int, err error) {
+	if len(s) <= builtin.ChunkBytes {
+		return strings.Count(s, separator) + 1, nil
+	}
 	err = eachPiece(c, s, separator, func(string) error {
 		count++
 		return nil

@@ -36,6 +36,9 @@ func String(s string) Value { return countedString(s, utf8.RuneCountInString(s))
 
 // NewString is like String, for a text that may be too long to count without minding an interrupt.
 func (c *Call) NewString(s string) (Value, error) {
+	if len(s) <= ChunkBytes {
+		return String(s), c.Interrupted()
+	}
 	codePoints := 0
 	for chunk := range Chunks(s) {
 		if err := c.Interrupted(); err != nil {
