@@ -56,7 +56,7 @@ def array_cases(quick: bool) -> Iterator[Case]:
         for n in (128, 512) if quick else (128, 256, 512, 1024, 2048):
             target = Target(("NumPy", "PyTorch"), must=0.9, aim=1.6 if n == 128 else 1.1)
             factors = partial(uniform, a=(n, n, 1), b=(n, n, 1))
-            yield case(f"product {n} {precision}", "product", target=target, inputs=factors)
+            yield case(f"product {n} {precision}", "product", peers=target.against, target=target, inputs=factors)
         for width, must, aim in ((128, 3, 7), (512, 0.9, 1.7)):
             target = Target(("PyTorch",), must, aim)
             inputs = partial(uniform, x=(32, width, 0.25), w=(width, width, 0.1))

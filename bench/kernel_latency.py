@@ -42,12 +42,24 @@ ENDLESS = {
 }
 
 
+class TimedManager(KernelManager):
+    """Notes when it has found the kernelspec, chosen ports and written them down, and only the launch remains."""
+
+    setup_seconds = 0.0
+    launched = 0.0
+
+    def format_kernel_cmd(self, extra_arguments: list[str] | None = None) -> list[str]:
+        self.launched = time.perf_counter()
+        return super().format_kernel_cmd(extra_arguments)
+
+
 @contextlib.contextmanager
-def running(name: str) -> Iterator[tuple[KernelManager, BlockingKernelClient, float]]:
-    """Starts a kernel, and gives the seconds from its launch to its first reply."""
-    manager = KernelManager(kernel_name=name)
+def running(name: str) -> Iterator[tuple[TimedManager, BlockingKernelClient, float]]:
+    """Starts a kernel, and gives the seconds from the launch of its process to its first reply."""
+    manager = TimedManager(kernel_name=name)
     began = time.perf_counter()
     manager.start_kernel()
+    manager.setup_seconds = manager.launched - began
     client = manager.client()
     # By default libzmq waits 100 to 200 ms before it tries a port again, which would hide a quick start.
     client.context.setsockopt(zmq.RECONNECT_IVL, 1)
@@ -55,7 +67,7 @@ def running(name: str) -> Iterator[tuple[KernelManager, BlockingKernelClient, fl
         client.start_channels(hb=False)
         client.kernel_info()
         client.get_shell_msg(timeout=PATIENCE)
-        startup = time.perf_counter() - began
+        startup = time.perf_counter() - manager.launched
         client.wait_for_ready(PATIENCE)
         yield manager, client, startup
     finally:

@@ -10,6 +10,12 @@ import kernel_latency as latency
 from table import Row, Target
 
 INTERRUPT_LIMIT = 0.1
+FIGURES = (
+    ("start", "seconds", 20, 50),
+    ("start with the client's setup", "seconds", None, None),
+    ("round trip", "seconds", 4, 10),
+    ("idle memory", "bytes", 3, 5),
+)
 
 
 def install(aner: Path, folder: Path) -> None:
@@ -20,20 +26,19 @@ def install(aner: Path, folder: Path) -> None:
     os.environ["IPYTHONDIR"] = str(folder / "ipython")
 
 
-def visit(kernel: str, cells: int) -> tuple[float, float, float]:
-    """Gives the seconds of a start and of the median cell, and the bytes that the kernel holds after one cell."""
+def visit(kernel: str, cells: int) -> tuple[float, ...]:
+    """Gives one kernel's FIGURES: a round trip is the median, and the memory is read after one cell."""
     with latency.running(kernel) as (manager, client, start):
         latency.round_trip(client, "1 + 1")
         idle = latency.resident_mib(manager) * 2**20
         trips = [latency.round_trip(client, "1 + 1") for _ in range(latency.WARM_UP_CELLS + cells)]
-    return start, statistics.median(trips[-cells:]), idle
+    return start, manager.setup_seconds + start, statistics.median(trips[-cells:]), idle
 
 
 def measure(aner: Path, folder: Path, rounds: int, cells: int) -> Iterator[Row]:
     install(aner, folder)
-    visits = [(visit("aner", cells), visit("python3", cells)) for _ in range(1 + rounds)][1:]
-    figures = (("start", "seconds", 20, 50), ("round trip", "seconds", 4, 10), ("idle memory", "bytes", 3, 5))
-    for i, (name, unit, must, aim) in enumerate(figures):
+    visits = [(visit("aner", cells), visit("python3", cells)) for _ in range(rounds)]
+    for i, (name, unit, must, aim) in enumerate(FIGURES):
         ours, theirs = (min(pair[kernel][i] for pair in visits) for kernel in (0, 1))
         yield Row(f"kernel {name}", ours, {"ipykernel": theirs}, Target(("ipykernel",), must, aim), unit)
 
@@ -44,7 +49,7 @@ def measure_late(aner: Path, folder: Path, earlier_cells: int, cells: int) -> It
     with latency.running("aner") as (_, client, _):
         trips = [latency.round_trip(client, f"let v{i} = {i}\nv{i} + 1") for i in range(earlier_cells + cells)]
     early, late = statistics.median(trips[:cells]), statistics.median(trips[-cells:])
-    yield Row(f"kernel late round trip, cell {earlier_cells:,}", late, {"early": early}, Target(("early",)))
+    yield Row(f"late round trip, cell {earlier_cells:,}", late, {"early": early}, Target(("early",)))
 
 
 def measure_interrupts(aner: Path, folder: Path, count: int) -> Iterator[Row]:

@@ -1,6 +1,5 @@
 """The workloads in JAX, each compiled whole before it is timed. A fit leaves out each epoch's short last batch."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -23,17 +22,9 @@ def version() -> str:
     return str(jax.__version__)
 
 
-def compiled_job(function: Callable[..., jax.Array], *inputs: Array) -> Job:
-    compiled, arrays = jax.jit(function), [jnp.array(each) for each in inputs]
-    return Job(lambda: compiled(*arrays).block_until_ready(), mean_square)
-
-
-def product(a: Array, b: Array) -> Job:
-    return compiled_job(jnp.matmul, a, b)
-
-
 def elementwise(x: Array, function: str) -> Job:
-    return compiled_job(getattr(jax.nn if function == "softmax" else jnp, function), x)
+    compiled, values = jax.jit(getattr(jax.nn if function == "softmax" else jnp, function)), jnp.array(x)
+    return Job(lambda: compiled(values).block_until_ready(), mean_square)
 
 
 def step(x: Array, w: Array, rate: float) -> Job:

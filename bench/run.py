@@ -84,15 +84,15 @@ class Bench:
     def measurements(self) -> dict[str, Callable[[], Iterator[Row]]]:
         cases = {case.name: case for case in all_cases(self.quick)}
         aner, folder, rounds = self.contestants.aner, self.contestants.folder, self.rounds
-        csv_rows, cells, interrupts = (100_000, 5, 1) if self.quick else (1_000_000, 200, 6)
+        csv_rows, cells, interrupts = (100_000, 5, 1) if self.quick else (1_000_000, 100, 6)
         earlier_cells = 10 if self.quick else 10_000
         on_gonum = [cases[f"product 512 {precision}"] for precision in PRECISIONS]
         on_busy_core = [case for case in cases.values() if case.beside_busy_core]
         return {
             **{name: partial(self.race, case) for name, case in cases.items()},
             "bootstrap example": partial(bootstrap.measure, aner, rounds),
-            "kernel": partial(kernels.measure, aner, folder, rounds, cells),
-            "kernel late round trip": partial(kernels.measure_late, aner, folder, earlier_cells, cells),
+            "kernel": partial(kernels.measure, aner, folder, 2 * rounds, cells),
+            "late round trip": partial(kernels.measure_late, aner, folder, earlier_cells, cells),
             "csv": partial(csv_load.measure, aner, folder, csv_rows, min(rounds, 2)),
             **{f"gonum {case.name}": partial(self.gonum, case) for case in on_gonum},
             "long fit digits Float32": partial(self.long_fit, cases["fit digits Float32"]),
