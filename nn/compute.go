@@ -45,7 +45,7 @@ func (s *stream) compute(k *call, result *Tensor) error {
 			}
 		}
 	}
-	return s.run(op, k.from)
+	return s.run(op, &k.from)
 }
 
 func (s *stream) multiply(op *backend.Op, k *call) error {
@@ -57,7 +57,7 @@ func (s *stream) multiply(op *backend.Op, k *call) error {
 	if err := s.context.checkProduct(s.device, op.DType, k.rows, op.In[0].Cols, k.cols); err != nil {
 		return err
 	}
-	return s.run(op, k.from)
+	return s.run(op, &k.from)
 }
 
 // paste copies first into the corner of op's output, and then second into it at (row, col).
@@ -65,12 +65,12 @@ func (s *stream) paste(op *backend.Op, from origin, first, second backend.Operan
 	whole := op.Out[0]
 	op.In = [4]backend.Operand{first}
 	op.Out[0] = whole.Window(0, 0, first.Rows, first.Cols)
-	if err := s.run(op, from); err != nil {
+	if err := s.run(op, &from); err != nil {
 		return err
 	}
 	op.In[0], op.Out[0] = second, whole.Window(row, col, second.Rows, second.Cols)
 	from.continued = true
-	return s.run(op, from)
+	return s.run(op, &from)
 }
 
 // runWithRowNumbers runs op with columns of Int32 as its inputs after the first.
@@ -89,7 +89,7 @@ func (s *stream) runWithRowNumbers(op *backend.Op, from origin, columns ...[]int
 		blocks = append(blocks, block)
 		op.In[1+i] = backend.Dense(block.buffer, 0, len(column), 1)
 	}
-	return s.run(op, from)
+	return s.run(op, &from)
 }
 
 // runForSecondOutput runs a kernel for its optional output, and throws away its first, which is rows × cols.
@@ -100,7 +100,7 @@ func (s *stream) runForSecondOutput(op *backend.Op, from origin, rows, cols int)
 	}
 	defer unwanted.Release()
 	op.Out[0], op.Out[1] = unwanted.operand(), op.Out[0]
-	return s.run(op, from)
+	return s.run(op, &from)
 }
 
 // groupByValue sorts the positions of values, which are below limit: those of v are order[starts[v]:starts[v+1]].

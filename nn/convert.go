@@ -54,7 +54,7 @@ func (c *Context) convert(name string, t *Tensor, dtype backend.DType) (*Tensor,
 	}
 	op := &backend.Op{Code: backend.Convert, DType: dtype}
 	op.In[0], op.Out[0] = t.operand(), result.operand()
-	err = s.run(op, origin{name: name, site: c.site})
+	err = s.run(op, &origin{name: name, site: c.site})
 	result.storage.stamp = s.stamp()
 	return result.unless(err)
 }

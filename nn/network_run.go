@@ -146,7 +146,7 @@ func (e *engine) next(code backend.Code, out backend.Operand) *backend.Op {
 
 func (e *engine) run(name string, gradient bool) {
 	if e.err == nil {
-		e.err = e.stream.run(&e.op, origin{name: name, site: e.stream.context.site, gradient: gradient, hint: e.hint})
+		e.err = e.stream.run(&e.op, &origin{name: name, site: e.stream.context.site, gradient: gradient, hint: e.hint})
 	}
 }
 

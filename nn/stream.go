@@ -90,7 +90,7 @@ func (s stamp) err() error {
 func (s *stream) stamp() stamp { return stamp{s.batch, uint32(len(s.pending))} }
 
 // run computes or queues op, which must live on the heap already if the call is to allocate nothing.
-func (s *stream) run(op *backend.Op, from origin) error {
+func (s *stream) run(op *backend.Op, from *origin) error {
 	if len(s.pending) == maxPending {
 		if err := s.sync(); err != nil {
 			return err
@@ -101,14 +101,14 @@ func (s *stream) run(op *backend.Op, from origin) error {
 		if s.batch == nil {
 			s.batch = new(batch)
 		}
-		s.pending = append(s.pending, from)
+		s.pending = append(s.pending, *from)
 	}
 	if s.context.timings != nil {
 		op.Label = from.label()
 		s.count(op.Label, from.continued)
 	}
 	if op.Code == backend.MatMul && s.slowPath != "" {
-		s.warnOfSlowPath(from)
+		s.warnOfSlowPath(from.site)
 	}
 	err := s.queue.Run(s.context.cancel, op)
 	if _, notFinite := errors.AsType[*backend.NotFiniteError](err); notFinite {
@@ -117,8 +117,8 @@ func (s *stream) run(op *backend.Op, from origin) error {
 	return err
 }
 
-func (s *stream) warnOfSlowPath(from origin) {
-	s.context.options.Report.Add(from.site, Warning{
+func (s *stream) warnOfSlowPath(site report.Site) {
+	s.context.options.Report.Add(site, Warning{
 		Kind: report.Placement, Code: report.SlowPath, Level: report.LevelWarning,
 		Message:   "Matrix products use Aner's own kernel, which may be slower than the vendor's library.",
 		Reason:    s.slowPath,

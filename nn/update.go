@@ -138,7 +138,7 @@ func (c *Context) adamStep(inputs []*Tensor, update backend.Update, from origin)
 		}
 	}
 	c.op = op
-	if err = s.run(&c.op, from); err != nil {
+	if err = s.run(&c.op, &from); err != nil {
 		return nil, err
 	}
 	return next, nil
@@ -149,7 +149,7 @@ func (s *stream) zero(target backend.Operand, dtype backend.DType, from origin) 
 	op := &backend.Op{Code: backend.Copy, DType: dtype}
 	op.In[0], op.Out[0] = backend.Constant(0, target.Rows, target.Cols), target
 	from.continued = true
-	return s.run(op, from)
+	return s.run(op, &from)
 }
 
 func (c *Context) updateCall(op operation, parameter, gradient *Tensor, rate float64) (call, error) {

@@ -176,18 +176,19 @@ func (s *sheet[T]) classEntropy(losses []T, gradient, z kernel.View[T], classes 
 		finite = s.apply(backend.Mul, y, y, perRow(sums))
 		s.store(gradient, y)
 	}
+	chosen := maxima[:len(classes)] // becomes each row's logit of its class, less the maximum
 	for r, number := range classes {
 		class := int(number)
-		if T(class) != number || class < 0 || class >= s.cols {
-			losses[r] = T(math.NaN())
+		if T(class) != number || uint(class) >= uint(s.cols) {
+			chosen[r] = T(math.NaN())
 			continue
 		}
-		losses[r] -= *z.At(r, class).First - maxima[r]
+		chosen[r] = *z.At(r, class).First - chosen[r]
 		if gradient.First != nil {
 			*gradient.At(r, class).First -= scale
 		}
 	}
-	return finite && kernel.Finite(losses)
+	return s.applyPerRow(backend.Sub, losses, perRow(losses), perRow(chosen)) && finite
 }
 
 // weightedEntropy is the cross-entropy against a row of weights for each row. The gradient may be absent.
