@@ -102,8 +102,10 @@ func (s blasStatus) check(function string) error {
 		return nil
 	case blasAllocFailed:
 		return fmt.Errorf("%w (%s returned status %d)", backend.ErrOutOfMemory, function, s)
-	case blasNotInitialized, blasArchMismatch:
-		return fmt.Errorf("%s returned status %d: this cuBLAS may not support the GPU or its driver", function, s)
+	case blasNotInitialized:
+		return fmt.Errorf("%s returned status %d: the GPU may be full, or this cuBLAS too new for its driver", function, s)
+	case blasArchMismatch:
+		return fmt.Errorf("%s returned status %d: this cuBLAS may not support the GPU", function, s)
 	default:
 		return fmt.Errorf("%s returned status %d", function, s)
 	}

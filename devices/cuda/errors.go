@@ -30,6 +30,7 @@ const (
 	errorSystemNotReady        result = 802 // CUDA_ERROR_SYSTEM_NOT_READY
 	errorDriverMismatch        result = 803 // CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
 	errorCompatNotSupported    result = 804 // CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE
+	errorUnknown               result = 999 // CUDA_ERROR_UNKNOWN
 )
 
 const updateDriverAdvice = "install driver 525.60 or later"
@@ -65,6 +66,9 @@ func (r result) advice() string {
 	case errorDriverMismatch, errorCompatNotSupported:
 		return "the NVIDIA driver's library does not match its kernel module: " +
 			"reboot after a driver update, and keep other copies of " + driverLibrary + " off the library path"
+	case errorUnknown:
+		return "the NVIDIA driver is in a bad state, as it can be after the machine has slept: " +
+			"reboot, or on Linux reload the nvidia_uvm module"
 	default:
 		return ""
 	}
@@ -81,13 +85,19 @@ func (d *driver) check(function string, code result) error {
 		return backend.AbsentError(fmt.Sprintf("%s (%s)", noDeviceAdvice(), detail))
 	case code == errorOutOfMemory:
 		return fmt.Errorf("%w (%s)", backend.ErrOutOfMemory, detail)
-	case code.losesContext():
+	case code.losesContext() || d.persists(code):
 		return fmt.Errorf("%w (%s)", backend.ErrLost, detail)
 	case code.advice() != "":
 		return fmt.Errorf("%s (%s)", code.advice(), detail)
 	default:
 		return fmt.Errorf("the NVIDIA driver failed (%s)", detail)
 	}
+}
+
+// persists reports whether the context now answers even a wait with code. No list of such errors is complete: new
+// drivers add to them, and a laptop that has slept gives CUDA_ERROR_UNKNOWN.
+func (d *driver) persists(code result) bool {
+	return d.context != 0 && d.api.StreamSynchronize(defaultStream) == code
 }
 
 // describe gives a result's number with the driver's own name and words for it. The toolkit's stub has neither.

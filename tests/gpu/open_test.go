@@ -32,6 +32,7 @@ func TestOpenGivesTheTrueCause(t *testing.T) {
 		{"no card", "STANDIN_FAIL=cuInit:100", true, []string{"finds no GPU", "CUDA_ERROR_NO_DEVICE"}},
 		{"hidden card", "CUDA_VISIBLE_DEVICES=-1", true, []string{`CUDA_VISIBLE_DEVICES="-1"`}},
 		{"driver mismatch", "STANDIN_FAIL=cuInit:803", false, []string{"kernel module", "reboot", "error 803"}},
+		{"after sleep", "STANDIN_FAIL=cuInit:999", false, []string{"nvidia_uvm", "error 999"}},
 		{"no fabric", "STANDIN_FAIL=cuInit:802", false, []string{"nvidia-fabricmanager", "error 802"}},
 		{"old driver", "STANDIN_CUDA_VERSION=11080", false, []string{"supports CUDA 11.8", "525.60"}},
 		{"old card", "STANDIN_CUDA_CAPABILITY=5", false, []string{"compute capability 5.0", "needs 6.0"}},

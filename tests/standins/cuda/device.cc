@@ -34,7 +34,9 @@ size_t pieces_done;
 // The device's clock has nothing to do with the host's: every piece of work takes this long.
 constexpr float milliseconds_per_piece = 0.125f;
 
-bool is_sticky(int code) { return code == CUDA_ERROR_ILLEGAL_ADDRESS || code == CUDA_ERROR_LAUNCH_TIMEOUT; }
+bool is_sticky(int code) {
+    return code == CUDA_ERROR_ILLEGAL_ADDRESS || code == CUDA_ERROR_LAUNCH_TIMEOUT || code == CUDA_ERROR_UNKNOWN;
+}
 
 }  // namespace
 
