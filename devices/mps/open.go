@@ -72,7 +72,8 @@ func (d *driver) findDevice() error {
 func (d *driver) config() gpu.Config {
 	// Metal tells neither the cores nor the speed. The rate is about that of the smallest Apple GPU.
 	config := gpu.Config{
-		Name: d.goString(d.send(d.device, "name")), API: "Metal", Library: "MPS", LibraryError: d.shadersError,
+		Name: d.goString(d.send(d.device, "name")), API: "Metal", Library: "MPS",
+		LibraryError: d.shadersError, LibraryReadsOutput: true,
 		TotalBytes: int64(d.workingSet), Cores: 16, Float32Rate: 1e12,
 	}
 	if d.shadersError == nil && !isYes(call(d.supportsDevice, d.device)) {

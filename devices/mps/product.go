@@ -26,15 +26,10 @@ type productKey struct {
 
 func (d *driver) Multiply(p *gpu.Product) error {
 	if first, second, ok := halveIfOverflowing(p); ok {
-		if err := d.Multiply(first); err != nil {
+		if err := d.Multiply(&first); err != nil {
 			return err
 		}
-		return d.Multiply(second)
-	}
-	if !p.Accumulate {
-		if err := d.clear(p); err != nil {
-			return err
-		}
+		return d.Multiply(&second)
 	}
 	buffer, err := d.commandBuffer()
 	if err != nil {
@@ -56,47 +51,17 @@ func (d *driver) Multiply(p *gpu.Product) error {
 
 // halveIfOverflowing avoids a fault of MPS on M1 and M2, which writes NaNs once (rows + 2·depth) rows of the result
 // span 2³¹ bytes: https://github.com/JuliaGPU/Metal.jl/issues/381.
-func halveIfOverflowing(p *gpu.Product) (first, second *gpu.Product, ok bool) {
+func halveIfOverflowing(p *gpu.Product) (first, second gpu.Product, ok bool) {
 	const margin = 2 // the limit was found by experiment, and is approximate
 	if (p.Rows+2*p.Depth)*p.Out.Stride*elementBytes <= math.MaxInt32/margin || max(p.Rows, p.Depth) == 1 {
-		return nil, nil, false
+		return first, second, false
 	}
-	first, second = new(*p), new(*p)
 	if p.Rows >= p.Depth {
-		first.Rows, second.Rows = p.Rows/2, p.Rows-p.Rows/2
-		second.A, second.Out = skip(p.A, first.Rows, 0), skip(p.Out, first.Rows, 0)
+		first, second = p.CutRows(p.Rows / 2)
 	} else {
-		first.Depth, second.Depth = p.Depth/2, p.Depth-p.Depth/2
-		second.A, second.B = skip(p.A, 0, first.Depth), skip(p.B, first.Depth, 0)
-		second.Accumulate = true
+		first, second = p.CutDepth(p.Depth / 2)
 	}
 	return first, second, true
-}
-
-// skip returns what is left of a factor without its first rows and columns.
-func skip(m gpu.Matrix, rows, cols int) gpu.Matrix {
-	if m.Transposed {
-		rows, cols = cols, rows
-	}
-	m.Offset += (rows*m.Stride + cols) * elementBytes
-	return m
-}
-
-// clear zeroes the result, because MPS may multiply what it held by a beta of 0, and so keep a stale NaN.
-func (d *driver) clear(p *gpu.Product) error {
-	encoder, err := d.encoderOf(blitEncoder)
-	if err != nil {
-		return err
-	}
-	runs, length := p.Rows, p.Cols
-	if p.Out.Stride == p.Cols {
-		runs, length = 1, p.Rows*p.Cols
-	}
-	for run := range runs {
-		d.send(encoder, "fillBuffer:range:value:",
-			object(p.Out.Memory), uintptr(skip(p.Out, run, 0).Offset), uintptr(length*elementBytes), 0)
-	}
-	return nil
 }
 
 // productKernel keeps the kernels that it makes, since training repeats a few shapes.

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"aner-kernel/devices/internal/gpu"
+	"aner-kernel/internal/backend"
 )
 
 func TestProductsThatWouldOverflowMPSAreHalved(t *testing.T) {
@@ -15,11 +16,13 @@ func TestProductsThatWouldOverflowMPSAreHalved(t *testing.T) {
 	matrix := func(elements, stride int, transposed bool) gpu.Matrix {
 		return gpu.Matrix{Address: gpu.Address{Offset: 4 * elements}, Stride: stride, Transposed: transposed}
 	}
-	product := func(rows, depth int, a, b, out gpu.Matrix, accumulate bool) *gpu.Product {
-		return &gpu.Product{Rows: rows, Depth: depth, Cols: 9, A: a, B: b, Out: out, Accumulate: accumulate}
+	product := func(rows, depth int, a, b, out gpu.Matrix, accumulate bool) gpu.Product {
+		return gpu.Product{
+			DType: backend.Float32, Rows: rows, Depth: depth, Cols: 9, A: a, B: b, Out: out, Accumulate: accumulate,
+		}
 	}
 	a, b, out := matrix(0, 101, true), matrix(0, stride, false), matrix(0, stride, false)
-	for name, c := range map[string]struct{ whole, first, second *gpu.Product }{
+	for name, c := range map[string]struct{ whole, first, second gpu.Product }{
 		"small": {whole: product(20, 20, a, b, out, false)},
 		"tall": {
 			product(101, 3, a, b, out, false), product(50, 3, a, b, out, false),
@@ -31,8 +34,8 @@ func TestProductsThatWouldOverflowMPSAreHalved(t *testing.T) {
 		},
 		"one row": {whole: product(1, 1, a, b, matrix(0, 1<<30, false), false)},
 	} {
-		first, second, ok := halveIfOverflowing(c.whole)
-		if diff := cmp.Diff(c.first, first) + cmp.Diff(c.second, second); diff != "" || ok != (c.first != nil) {
+		first, second, ok := halveIfOverflowing(&c.whole)
+		if diff := cmp.Diff(c.first, first) + cmp.Diff(c.second, second); diff != "" || ok != (c.first.Rows > 0) {
 			t.Errorf("%s: halved is %v, and the halves differ by:\n%s", name, ok, diff)
 		}
 	}

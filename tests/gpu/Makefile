@@ -10,6 +10,7 @@ standins:
 	$(MAKE) -C $(ROOT)/tests/standins all check-ptx
 
 go: standins
+	cd $(ROOT) && go build -o build/standins/ ./tests/parity/aner_parity
 	cd $(ROOT) && go test -count=1 -timeout 30m -tags standins ./tests/gpu
 
 python: standins

@@ -100,6 +100,27 @@ func TestRunningOutOfMemoryIsRetriedOnceAndIsRecoverable(t *testing.T) {
 	})
 }
 
+// cuBLAS takes memory of its own as it meets new shapes, and has several ways of saying that there is none.
+func TestAFailedProductIsTriedAgainOnceTheIdleBlocksAreGone(t *testing.T) {
+	for _, status := range []string{"1", "3", "13"} {
+		t.Run(status, func(t *testing.T) {
+			isolated(t, []string{"STANDIN_FAIL=cublasSgemm_v2:" + status + ":13:1"}, func(t *testing.T) {
+				const depth = 8000 // cut into pieces that add to the output, so the failure comes part of the way
+				b := openBench(t)
+				x, out := b.filled(2, depth, 1), b.filled(2, 2, 0)
+				b.device.Free(b.filled(1, 1000, 0).Buffer)
+				for range 5 {
+					must(t, b.run(backend.MatMul, out, x, x.Transposed()))
+					b.expect(out, depth)
+				}
+				if idle := b.device.Memory().Idle; idle != 0 {
+					t.Errorf("%d bytes are still idle", idle)
+				}
+			})
+		})
+	}
+}
+
 func TestABlockOutlivesTheWorkThatUsesIt(t *testing.T) {
 	isolated(t, nil, func(t *testing.T) {
 		b := openBench(t)
@@ -115,6 +136,7 @@ func TestABlockOutlivesTheWorkThatUsesIt(t *testing.T) {
 func TestALostContextIsNamedAndNeverCalledAgain(t *testing.T) {
 	for name, c := range map[string]struct{ failure, says string }{
 		"at a launch":   {"cuLaunchKernel:700:100", "CUDA_ERROR_ILLEGAL_ADDRESS"},
+		"after sleep":   {"cuLaunchKernel:999:100", "CUDA_ERROR_UNKNOWN"},
 		"at a wait":     {"cuEventSynchronize:702:10", "CUDA_ERROR_LAUNCH_TIMEOUT"},
 		"at a readback": {"cuMemcpyDtoH_v2:700:100", "CUDA_ERROR_ILLEGAL_ADDRESS"},
 		"in cuBLAS":     {"cublasSgemm_v2:13:100,cuStreamSynchronize:700:50", "CUDA_ERROR_ILLEGAL_ADDRESS"},
@@ -161,8 +183,8 @@ func expectLost(b bench, x backend.Operand) {
 func TestAFailedCallThatKeepsTheContextKeepsTheDevice(t *testing.T) {
 	for failure, says := range map[string]string{
 		"cuLaunchKernel:701:50:1": "cuLaunchKernel returned error 701",
-		"cublasSgemm_v2:3:50:1":   backend.ErrOutOfMemory.Error(),
-		"cublasSgemm_v2:14:50:1":  "cublasSgemm returned status 14",
+		"cublasSgemm_v2:3:50:2":   backend.ErrOutOfMemory.Error(),
+		"cublasSgemm_v2:14:50:2":  "cublasSgemm returned status 14",
 	} {
 		t.Run(failure, func(t *testing.T) {
 			isolated(t, []string{"STANDIN_FAIL=" + failure}, func(t *testing.T) {

@@ -25,11 +25,8 @@ func command(t *testing.T, name string, args ...string) {
 	}
 }
 
-func buildGate(t *testing.T, flags ...string) string {
-	gate := filepath.Join(t.TempDir(), "aner_parity")
-	command(t, "go", append(append([]string{"build", "-o", gate}, flags...), "./tests/parity/aner_parity")...)
-	return gate
-}
+// soundGate is the gate with no fault in it.
+func soundGate(t *testing.T) string { return fromRoot(t, "build/standins/aner_parity") }
 
 func runGate(t *testing.T, gate string, settings []string, flags ...string) (string, error) {
 	process := exec.Command(gate, append([]string{"-device", "cuda"}, flags...)...)
@@ -39,7 +36,7 @@ func runGate(t *testing.T, gate string, settings []string, flags ...string) (str
 }
 
 func TestGatePasses(t *testing.T) {
-	gate := buildGate(t)
+	gate := soundGate(t)
 	// The largest products take minutes on fibers. They run through cuBLAS, and our kernel gets all the rest.
 	for provider, c := range map[string]struct{ settings, flags []string }{
 		"cuBLAS": {}, "own product kernel": {[]string{ownProducts}, []string{"-quick"}},
@@ -57,7 +54,7 @@ func TestGatePasses(t *testing.T) {
 }
 
 func TestGateFailsWithoutTheDevice(t *testing.T) {
-	output, err := runGate(t, buildGate(t), []string{"CUDA_VISIBLE_DEVICES=-1"})
+	output, err := runGate(t, soundGate(t), []string{"CUDA_VISIBLE_DEVICES=-1"})
 	if err == nil {
 		t.Fatalf("the gate passed:\n%s", output)
 	}
@@ -119,11 +116,17 @@ func (f fault) writeTo(t *testing.T, path string) {
 	must(t, os.WriteFile(path, []byte(strings.Replace(string(text), f.right, f.wrong, 1)), 0o600))
 }
 
-// inKernels builds a stand-in driver from faulty kernels, and returns the setting that loads it.
-func (f fault) inKernels(t *testing.T) string {
+// inKernelSource returns a folder with a copy of the kernel source that has the fault.
+func (f fault) inKernelSource(t *testing.T) string {
 	folder := t.TempDir()
 	must(t, os.CopyFS(folder, os.DirFS(fromRoot(t, kernelFolder))))
 	f.writeTo(t, filepath.Join(folder, filepath.Base(f.file)))
+	return folder
+}
+
+// inKernels builds a stand-in driver from faulty kernels, and returns the setting that loads it.
+func (f fault) inKernels(t *testing.T) string {
+	folder := f.inKernelSource(t)
 	command(t, "make", "-C", "tests/standins", "cuda", "KERNELS="+folder, "OUT="+folder, "QUICK=-O1",
 		"OBJECTS="+fromRoot(t, "build/standins/objects"))
 	return "LD_LIBRARY_PATH=" + folder
@@ -137,11 +140,13 @@ func (f fault) inGo(t *testing.T) string {
 	replacements, err := json.Marshal(map[string]any{"Replace": map[string]string{fromRoot(t, f.file): faulty}})
 	must(t, err)
 	must(t, os.WriteFile(overlay, replacements, 0o600))
-	return buildGate(t, "-overlay", overlay)
+	gate := filepath.Join(folder, "aner_parity")
+	command(t, "go", "build", "-ldflags=-s -w", "-overlay", overlay, "-o", gate, "./tests/parity/aner_parity")
+	return gate
 }
 
 func TestGateFindsEachPlantedFault(t *testing.T) {
-	sound := buildGate(t)
+	sound := soundGate(t)
 	for _, f := range faults {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()

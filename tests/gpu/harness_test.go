@@ -1,6 +1,6 @@
 //go:build standins
 
-// Package gpu_test tests the CUDA back end against the stand-in libraries. Run it with `make -C tests/gpu go`.
+// Package gpu_test tests the GPU back ends against the stand-in libraries. Run it with `make -C tests/gpu go`.
 package gpu_test
 
 import (

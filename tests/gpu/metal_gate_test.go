@@ -15,7 +15,7 @@ func runMetalGate(t *testing.T, gate string, settings []string, flags ...string)
 }
 
 func TestGatePassesOnMetal(t *testing.T) {
-	gate := buildGate(t)
+	gate := soundGate(t)
 	for provider, flags := range map[string][]string{"MPS": nil, "own product kernel": {"-quick", "-run", "matmul"}} {
 		t.Run(provider, func(t *testing.T) {
 			t.Parallel()
@@ -64,7 +64,7 @@ func TestGatePassesOnMetalForArm64(t *testing.T) {
 }
 
 func TestAMetalExceptionEndsOnlyTheChild(t *testing.T) {
-	output, err := runMetalGate(t, buildGate(t), []string{"STANDIN_FAIL=dispatchThreadgroups:-1"})
+	output, err := runMetalGate(t, soundGate(t), []string{"STANDIN_FAIL=dispatchThreadgroups:-1"})
 	if err == nil || err.Error() != "exit status 1" {
 		t.Errorf("got %v, want an ordinary failure", err)
 	}
@@ -97,8 +97,8 @@ var metalFaults = []fault{
 		symptom: "no autorelease pool",
 	},
 	{
-		name: "a result that is not cleared", file: "devices/mps/product.go", cases: "copy",
-		right: "if !p.Accumulate {", wrong: "if false {", symptom: "FAIL MPS failed its check",
+		name: "a result that is not cleared", file: "devices/mps/open.go", cases: "copy",
+		right: " LibraryReadsOutput: true,", symptom: "FAIL MPS failed its check",
 	},
 	{
 		name: "an upload that does not wait", file: "devices/mps/driver.go", cases: "upload",
@@ -112,16 +112,8 @@ var metalFaults = []fault{
 	},
 }
 
-// faultyKernels returns a folder with a copy of the kernel source that has the fault.
-func faultyKernels(t *testing.T, f fault) string {
-	folder := t.TempDir()
-	must(t, os.CopyFS(folder, os.DirFS(fromRoot(t, kernelFolder))))
-	f.writeTo(t, filepath.Join(folder, filepath.Base(f.file)))
-	return folder
-}
-
 func TestGateFindsEachFaultPlantedInMetal(t *testing.T) {
-	sound := buildGate(t)
+	sound := soundGate(t)
 	for _, f := range metalFaults {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
@@ -129,7 +121,7 @@ func TestGateFindsEachFaultPlantedInMetal(t *testing.T) {
 			if strings.HasSuffix(f.file, ".go") {
 				gate = f.inGo(t)
 			} else {
-				folder := faultyKernels(t, f)
+				folder := f.inKernelSource(t)
 				command(t, "make", "-C", "tests/standins", "metal", "KERNELS="+folder, "OUT="+folder,
 					"OBJECTS="+fromRoot(t, "build/standins/objects"), "METAL_KERNEL_FLAGS=-O0")
 				library = "ANER_METAL_LIBRARY=" + filepath.Join(folder, "libmetal.so")
@@ -160,7 +152,7 @@ func TestClangAcceptsTheMetalBranchAndRefusesMistakes(t *testing.T) {
 		right + " value = value * 0.5;":   "-Wdouble-promotion",
 		right + " u32 thread = 0;":        "poisoned",
 	} {
-		output, err := check(faultyKernels(t, fault{file: kernelFolder + "/lines.h", right: right, wrong: wrong}))
+		output, err := check(fault{file: kernelFolder + "/lines.h", right: right, wrong: wrong}.inKernelSource(t))
 		if err == nil {
 			t.Errorf("clang accepted %q", wrong)
 		}

@@ -124,7 +124,7 @@ func TestMetalSurvivesEachNil(t *testing.T) {
 						out := backend.Dense(block, 0, 1, n)
 						row := backend.Dense(block, 512, 1, n)
 						err = errors.Join(b.run(backend.Copy, row, backend.Constant(3, 1, n)),
-							b.run(backend.MatMul, out, x, row), b.queue.Sync())
+							b.queue.Upload(block, 0, make([]byte, 4)), b.run(backend.MatMul, out, x, row), b.queue.Sync())
 					}
 					failures = errors.Join(failures, err)
 				}

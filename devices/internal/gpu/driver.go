@@ -71,7 +71,7 @@ type Product struct {
 	DType             backend.DType
 	Rows, Cols, Depth int
 	A, B, Out         Matrix
-	Accumulate        bool // add to Out, which otherwise holds anything, NaNs included
+	Accumulate        bool // add to Out, which otherwise holds anything: see Config.LibraryReadsOutput
 }
 
 // A Matrix is a row-major window on a block. Its last row may end where the block does, short of a whole stride.
@@ -89,6 +89,10 @@ type Config struct {
 
 	// LibraryError says why the library cannot be used, and is nil if it can.
 	LibraryError error
+
+	// LibraryReadsOutput says that the library may multiply what a product's output held by 0, and so keep a stale
+	// NaN. The output is then cleared first.
+	LibraryReadsOutput bool
 
 	// TotalBytes is the device's memory, a quarter of which may lie idle in the pool.
 	TotalBytes int64

@@ -63,20 +63,39 @@ func (p *Product) halves() (first, second Product, ok bool) {
 		return first, second, false
 	}
 	cut := ceilDiv(longest/2, largeTile) * largeTile
-	first, second = *p, *p
 	switch longest {
 	case p.Rows:
-		first.Rows, second.Rows = cut, longest-cut
-		second.A, second.Out = p.A.from(cut, 0, p.DType), p.Out.from(cut, 0, p.DType)
+		first, second = p.CutRows(cut)
 	case p.Cols:
-		first.Cols, second.Cols = cut, longest-cut
-		second.B, second.Out = p.B.from(0, cut, p.DType), p.Out.from(0, cut, p.DType)
+		first, second = p.cutCols(cut)
 	default:
-		first.Depth, second.Depth = cut, longest-cut
-		second.A, second.B = p.A.from(0, cut, p.DType), p.B.from(cut, 0, p.DType)
-		second.Accumulate = true
+		first, second = p.CutDepth(cut)
 	}
 	return first, second, true
+}
+
+// CutRows returns the products that make the rows before cut, and the rest.
+func (p *Product) CutRows(cut int) (first, second Product) {
+	first, second = *p, *p
+	first.Rows, second.Rows = cut, p.Rows-cut
+	second.A, second.Out = p.A.from(cut, 0, p.DType), p.Out.from(cut, 0, p.DType)
+	return first, second
+}
+
+func (p *Product) cutCols(cut int) (first, second Product) {
+	first, second = *p, *p
+	first.Cols, second.Cols = cut, p.Cols-cut
+	second.B, second.Out = p.B.from(0, cut, p.DType), p.Out.from(0, cut, p.DType)
+	return first, second
+}
+
+// CutDepth returns the product over the depths before cut, and the one that adds the rest to it.
+func (p *Product) CutDepth(cut int) (first, second Product) {
+	first, second = *p, *p
+	first.Depth, second.Depth = cut, p.Depth-cut
+	second.A, second.B = p.A.from(0, cut, p.DType), p.B.from(cut, 0, p.DType)
+	second.Accumulate = true
+	return first, second
 }
 
 // tiling is how our own kernel covers a product.
@@ -126,6 +145,13 @@ func (l *launcher) multiply(op *backend.Op, p *Product) error {
 	}
 	buffers[0], buffers[firstOutputSlot] = l.workspace, p.Out.Address
 	return start(l, addPartsBody.in(p.DType), blocksFor(p.Rows*p.Cols), params)
+}
+
+// clearOutput launches the pass that fills op's output with zeros.
+func (l *launcher) clearOutput(op *backend.Op) error {
+	zero := backend.Op{Code: backend.Copy, DType: op.DType, Serial: op.Serial}
+	zero.In[0], zero.Out[0] = backend.Constant(0, op.Out[0].Rows, op.Out[0].Cols), op.Out[0]
+	return l.run(&zero)
 }
 
 // finish launches the pass that checks op's product, and applies its bias and epilogue.

@@ -3,6 +3,7 @@ package gpu
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"runtime"
 	"time"
@@ -63,11 +64,7 @@ func (q *queue) Run(ctx context.Context, op *backend.Op) error {
 
 	switch op.Code {
 	case backend.MatMul:
-		if err := q.multiply(ctx, op, productOf(op)); err != nil {
-			return err
-		}
-		seconds := q.secondsToMove(&op.Out[0], op)
-		return q.stepUnlessCancelled(ctx, seconds, func() error { return q.launcher.finish(op) })
+		return q.matMul(ctx, op)
 	case backend.SumGroups:
 		return q.sumGroups(ctx, op)
 	default:
@@ -95,16 +92,41 @@ func (q *queue) sumGroups(ctx context.Context, op *backend.Op) error {
 	return nil
 }
 
-// multiply queues a product in pieces, between which it can be interrupted and other queues can work.
-func (q *queue) multiply(ctx context.Context, op *backend.Op, product Product) error {
+// matMul starts a failed product again once the idle blocks are gone, because a vendor's library takes memory of its
+// own as it meets new shapes, and does not always say that memory is what it lacks.
+func (q *queue) matMul(ctx context.Context, op *backend.Op) error {
+	err := q.multiply(ctx, op)
+	if err != nil && ctx.Err() == nil && !errors.Is(err, backend.ErrLost) {
+		q.device.Trim()
+		err = q.multiply(ctx, op)
+	}
+	if err != nil {
+		return err
+	}
+	return q.stepUnlessCancelled(ctx, q.secondsToMove(&op.Out[0], op), func() error { return q.launcher.finish(op) })
+}
+
+// multiply queues op's product, without its bias or epilogue.
+func (q *queue) multiply(ctx context.Context, op *backend.Op) error {
+	if config := &q.device.config; config.LibraryReadsOutput && config.LibraryError == nil {
+		seconds := q.secondsToMove(&op.Out[0], op)
+		if err := q.stepUnlessCancelled(ctx, seconds, func() error { return q.launcher.clearOutput(op) }); err != nil {
+			return err
+		}
+	}
+	return q.multiplyInPieces(ctx, op, productOf(op))
+}
+
+// multiplyInPieces cuts a long product, so that it can be interrupted and other queues can work meanwhile.
+func (q *queue) multiplyInPieces(ctx context.Context, op *backend.Op, product Product) error {
 	d := q.device
 	seconds := product.work() / d.config.rate(op.DType)
 	if seconds > pieceSeconds {
 		if first, second, ok := product.halves(); ok {
-			if err := q.multiply(ctx, op, first); err != nil {
+			if err := q.multiplyInPieces(ctx, op, first); err != nil {
 				return err
 			}
-			return q.multiply(ctx, op, second)
+			return q.multiplyInPieces(ctx, op, second)
 		}
 	}
 	q.piece = product

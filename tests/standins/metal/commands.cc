@@ -106,12 +106,6 @@ const Methods compute_methods = {
     {"endEncoding", end_encoding},
 };
 
-void fill(Encoder* self, SEL, Object* object, NSRange range, uint8_t value) {
-    auto buffer = hold(as<Buffer>(object));
-    unsigned char* part = buffer->part(range.location, range.length);
-    self->add([buffer, part, range, value] { return std::memset(part, value, range.length), ""; });
-}
-
 void copy(Encoder* self, SEL, Object* from, NSUInteger from_offset, Object* to, NSUInteger to_offset, NSUInteger size) {
     injected(size);
     auto source = hold(as<Buffer>(from)), destination = hold(as<Buffer>(to));
@@ -120,7 +114,6 @@ void copy(Encoder* self, SEL, Object* from, NSUInteger from_offset, Object* to, 
 }
 
 const Methods blit_methods = {
-    {"fillBuffer:range:value:", fill},
     {"copyFromBuffer:sourceOffset:toBuffer:destinationOffset:size:", copy},
     {"endEncoding", end_encoding},
 };
