@@ -7,7 +7,7 @@ from harness import ROOT
 ONLY = {"cuda": {"ANER_METAL_LIBRARY": ""}, "mps": {"CUDA_VISIBLE_DEVICES": "-1"}}
 LAUNCH = {"cuda": "cuLaunchKernel", "mps": "dispatchThreadgroups"}
 EXAMPLES = ["classifier_devices", "classifier_precision", "matrix_stress", "tensor_devices", "tensor_precision"]
-NOTEBOOKS = ["classifier_devices", "matrix_stress", "tensor_devices"]
+NOTEBOOKS = ["classifier_devices", "matrix_stress", "precision", "tensor_devices"]
 
 
 @pytest.mark.parametrize("device", ONLY)
