@@ -103,7 +103,7 @@ func (s blasStatus) check(function string) error {
 	case blasAllocFailed:
 		return fmt.Errorf("%w (%s returned status %d)", backend.ErrOutOfMemory, function, s)
 	case blasNotInitialized:
-		return fmt.Errorf("%s returned status %d: the GPU may be full, or this cuBLAS too new for its driver", function, s)
+		return fmt.Errorf("%s returned status %d: the GPU may be full, or its driver too old", function, s)
 	case blasArchMismatch:
 		return fmt.Errorf("%s returned status %d: this cuBLAS may not support the GPU", function, s)
 	default:
