@@ -18,6 +18,9 @@ from harness import ROOT
 
 PROGRAMS = ["aner", "aner-kernel", "aner_gpu_benchmark"]
 
+# With nothing cached, one fixture compiles Go's library and the programs for five platforms.
+pytestmark = pytest.mark.timeout(1800)
+
 
 def run(*command, **options):
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
