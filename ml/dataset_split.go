@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"aner-kernel/internal/report"
 	"aner-kernel/internal/rng"
 	"aner-kernel/internal/table"
 	"aner-kernel/nn"
@@ -38,7 +39,7 @@ func (s *Split) String() string {
 func (d *Dataset) Split(c *nn.Context, options SplitOptions) (*Split, error) {
 	if !(options.Test >= 0 && options.Validation >= 0 && options.Test+options.Validation < 1) {
 		return nil, fmt.Errorf("split: test and validation are fractions such as 0.2, from 0 and together below 1; "+
-			"got test: %s and validation: %s", numberText(options.Test), numberText(options.Validation))
+			"got test: %s and validation: %s", report.Number(options.Test), report.Number(options.Validation))
 	}
 	const bytesPerRow = 48
 	if err := c.Budget().Reserve(bytesPerRow * d.Rows()); err != nil {

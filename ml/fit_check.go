@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"aner-kernel/devices"
+	"aner-kernel/internal/report"
 	"aner-kernel/nn"
 )
 
@@ -28,7 +29,7 @@ func (p *Plan) checkFit(o FitOptions, precision devices.Precision) error {
 	case o.Validation != nil && o.Validation.Rows() == 0:
 		return errors.New("the validation dataset has no rows; give split a share for it, such as validation: 0.2")
 	case o.WeightDecay != 0 && !isPositive(o.WeightDecay):
-		return fmt.Errorf("fit needs a weight_decay that is finite and not negative, not %s", numberText(o.WeightDecay))
+		return fmt.Errorf("fit needs a weight_decay that is finite and not negative, not %s", report.Number(o.WeightDecay))
 	}
 	if o.Checkpoint != "" {
 		if _, err := os.Stat(filepath.Dir(o.Checkpoint)); err != nil {
@@ -44,7 +45,7 @@ func (o FitOptions) checkRates(done int, precision devices.Precision) error {
 		return !isPositive(rate) || precision == devices.Float32 && !isPositive(float64(float32(rate)))
 	}
 	if unusable(o.Rate) {
-		return fmt.Errorf("fit needs a rate that is finite and positive in %s, not %s", precision, numberText(o.Rate))
+		return fmt.Errorf("fit needs a rate that is finite and positive in %s, not %s", precision, report.Number(o.Rate))
 	}
 	bad := 0
 	if !unusable(o.rateAt(done)) {
@@ -52,11 +53,11 @@ func (o FitOptions) checkRates(done int, precision devices.Precision) error {
 	}
 	if bad < o.Epochs {
 		return fmt.Errorf("fit needs rates that are finite and positive in %s, but %s gives %s in epoch %d; "+
-			"use fewer epochs or a gentler schedule", precision, o.Schedule, numberText(o.rateAt(done+bad)), done+bad+1)
+			"use fewer epochs or a gentler schedule", precision, o.Schedule, report.Number(o.rateAt(done+bad)), done+bad+1)
 	}
 	if highest := max(o.rateAt(done), o.rateAt(done+o.Epochs-1)); highest*o.WeightDecay >= 1 {
 		return fmt.Errorf("fit needs rate × weight_decay below 1, or each step would erase the weights; it is %s × %s",
-			numberText(highest), numberText(o.WeightDecay))
+			report.Number(highest), report.Number(o.WeightDecay))
 	}
 	return nil
 }

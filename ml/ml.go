@@ -35,6 +35,3 @@ func chooseName(what, name, first, second string) (string, error) {
 	}
 	return "", fmt.Errorf("unknown %s %q; use %q or %q", what, name, first, second)
 }
-
-// numberText spells infinities and NaN as Aner does.
-func numberText(x float64) string { return strings.TrimPrefix(strings.ToLower(fmt.Sprint(x)), "+") }

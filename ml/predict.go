@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"aner-kernel/internal/report"
 	"aner-kernel/internal/table"
 	"aner-kernel/internal/training"
 	"aner-kernel/nn"
@@ -29,7 +30,7 @@ func (d Decision) positiveClass(classes []string) (int, error) {
 	case len(classes) != 2:
 		return 0, fmt.Errorf("positive and threshold are for two classes, and the model has %d", len(classes))
 	case d.Threshold != nil && (*d.Threshold < 0 || *d.Threshold > 1 || math.IsNaN(*d.Threshold)):
-		return 0, fmt.Errorf("threshold is a probability, from 0 to 1, not %s", numberText(*d.Threshold))
+		return 0, fmt.Errorf("threshold is a probability, from 0 to 1, not %s", report.Number(*d.Threshold))
 	case d.Positive == "":
 		return 1, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"aner-kernel/internal/report"
 	"aner-kernel/internal/rng"
 	"aner-kernel/internal/training"
 )
@@ -19,7 +20,7 @@ func StepSchedule(every int, factor float64) (Schedule, error) {
 		return Schedule{}, fmt.Errorf("step_schedule needs every to be at least 1, not %d", every)
 	case !isPositive(factor):
 		return Schedule{}, fmt.Errorf("step_schedule needs a factor that is finite and positive, not %s",
-			numberText(factor))
+			report.Number(factor))
 	}
 	return Schedule{training.Schedule{Kind: training.Step, Every: every, Factor: factor}}, nil
 }

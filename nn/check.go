@@ -8,6 +8,7 @@ import (
 	"aner-kernel/devices"
 	"aner-kernel/internal/backend"
 	"aner-kernel/internal/memory"
+	"aner-kernel/internal/report"
 )
 
 const (
@@ -129,7 +130,7 @@ func (k *call) operandNames() [3]string {
 func (c *Context) checkNumber(operation string, number float64, dtype backend.DType) error {
 	rounded := roundTo(dtype, number)
 	if !isFinite(rounded) {
-		return fmt.Errorf("%s needs numbers that are finite in %s, not %s", operation, dtype, formatNumber(number))
+		return fmt.Errorf("%s needs numbers that are finite in %s, not %s", operation, dtype, report.Number(number))
 	}
 	if rounded == 0 && number != 0 {
 		c.warnOfUnderflow(1, math.Abs(number))
@@ -171,8 +172,3 @@ func roundTo(dtype backend.DType, x float64) float64 {
 }
 
 func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
-
-// formatNumber spells infinities and NaN as Aner does.
-func formatNumber(x float64) string {
-	return strings.TrimPrefix(strings.ToLower(fmt.Sprint(x)), "+")
-}

@@ -5,6 +5,7 @@ import (
 
 	"aner-kernel/devices"
 	"aner-kernel/internal/backend"
+	"aner-kernel/internal/report"
 	"aner-kernel/internal/rng"
 )
 
@@ -54,7 +55,7 @@ func (c *Context) Normal(rows, cols int, seed int64, scale float64) (*Tensor, er
 
 func (c *Context) draw(name string, rows, cols int, scale float64, value func(uint64) float64) (*Tensor, error) {
 	if scale < 0 || !isFinite(scale) {
-		return nil, fmt.Errorf("%s needs a finite scale of zero or more, not %s", name, formatNumber(scale))
+		return nil, fmt.Errorf("%s needs a finite scale of zero or more, not %s", name, report.Number(scale))
 	}
 	return c.Generate(rows, cols, func(part []float64, start int) {
 		for i := range part {
@@ -90,7 +91,7 @@ func (c *Context) Generate(rows, cols int, fill func(part []float64, start int))
 		for i := start; i < end; i++ {
 			if !isFinite(elements[i]) {
 				return notFiniteError(fmt.Sprintf("a tensor holds finite numbers, but row %d, column %d would be %s",
-					i/cols, i%cols, formatNumber(elements[i])))
+					i/cols, i%cols, report.Number(elements[i])))
 			}
 		}
 		return nil

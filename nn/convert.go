@@ -24,7 +24,7 @@ func (c *Context) narrow(name string, t *Tensor) (*Tensor, error) {
 	}
 	if !isFinite(roundTo(backend.Float32, found.largest)) {
 		return nil, fmt.Errorf("%s cannot convert a value of magnitude %s to Float32, whose largest is 3.4028235e+38; "+
-			"scale the values, or keep Float64", name, formatNumber(found.largest))
+			"scale the values, or keep Float64", name, report.Number(found.largest))
 	}
 	if found.vanishing > 0 {
 		c.warnOfUnderflow(found.vanishing, found.largestVanishing)

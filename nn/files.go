@@ -9,6 +9,7 @@ import (
 	"aner-kernel/devices"
 	"aner-kernel/internal/atomicfile"
 	"aner-kernel/internal/backend"
+	"aner-kernel/internal/report"
 	"aner-kernel/internal/safetensors"
 )
 
@@ -111,7 +112,7 @@ func loadAs[T float32 | float64](
 	}
 	if i := slices.IndexFunc(values, func(x T) bool { return !isFinite(float64(x)) }); i >= 0 {
 		return t.unless(fmt.Errorf("a tensor holds finite numbers, but row %d, column %d is %s",
-			i/cols, i%cols, formatNumber(float64(values[i]))))
+			i/cols, i%cols, report.Number(float64(values[i]))))
 	}
 	return t, nil
 }

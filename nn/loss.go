@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"aner-kernel/devices"
+	"aner-kernel/internal/report"
 )
 
 // MSE returns the mean squared difference of two tensors of one shape, as a 1×1.
@@ -58,7 +59,7 @@ func (c *Context) checkClassNumbers(targets *Tensor, classes int) error {
 	for row, value := range values {
 		if !isIndex(value, classes) {
 			return fmt.Errorf("cross_entropy over %d classes needs whole class numbers from 0 to %d, but row %d of "+
-				"targets is %s", classes, classes-1, row, formatNumber(value))
+				"targets is %s", classes, classes-1, row, report.Number(value))
 		}
 	}
 	return nil

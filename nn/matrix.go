@@ -3,6 +3,8 @@ package nn
 import (
 	"fmt"
 	"math"
+
+	"aner-kernel/internal/report"
 )
 
 // MatMul returns the matrix product of a and b.
@@ -86,7 +88,7 @@ func (c *Context) TakeRows(x, indices *Tensor) (*Tensor, error) {
 	for i, value := range values {
 		if !isIndex(value, x.rows) {
 			return nil, fmt.Errorf("take_rows of a %s tensor needs whole numbers from 0 to %d, but row %d of indices is %s",
-				x.shape(), x.rows-1, i, formatNumber(value))
+				x.shape(), x.rows-1, i, report.Number(value))
 		}
 		k.rowNumbers[i] = int32(value)
 	}

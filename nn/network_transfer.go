@@ -8,6 +8,7 @@ import (
 
 	"aner-kernel/devices"
 	"aner-kernel/internal/backend"
+	"aner-kernel/internal/report"
 	"aner-kernel/internal/training"
 )
 
@@ -142,7 +143,7 @@ func (p *packer) inspect(values []float64, row int) error {
 		switch rounded := roundTo(p.dtype, value); {
 		case !isFinite(rounded):
 			return fmt.Errorf("%s is %s, which overflows %s; use values of a smaller scale, or a wider precision",
-				p.source.Describe(row+i/p.source.Cols, i%p.source.Cols), formatNumber(value), p.dtype)
+				p.source.Describe(row+i/p.source.Cols, i%p.source.Cols), report.Number(value), p.dtype)
 		case rounded == 0 && value != 0:
 			p.lost = lostValues{p.lost.values + 1, max(p.lost.largest, math.Abs(value))}
 		}

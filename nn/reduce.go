@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"aner-kernel/internal/backend"
+	"aner-kernel/internal/report"
 )
 
 // An Axis is the direction of a reduction or a concatenation.
@@ -57,7 +58,7 @@ func (c *Context) LogSoftmax(x *Tensor) (*Tensor, error) { return c.record(c.new
 // LayerNorm returns (x - mean) / sqrt(variance + epsilon) for each row, with the population variance.
 func (c *Context) LayerNorm(x *Tensor, epsilon float64) (*Tensor, error) {
 	if epsilon < 0 {
-		return nil, fmt.Errorf("layer_norm needs an epsilon of zero or more, not %s", formatNumber(epsilon))
+		return nil, fmt.Errorf("layer_norm needs an epsilon of zero or more, not %s", report.Number(epsilon))
 	}
 	if err := c.checkNumber("layer_norm", epsilon, x.dtype); err != nil {
 		return nil, err

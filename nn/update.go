@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"aner-kernel/internal/backend"
+	"aner-kernel/internal/report"
 )
 
 // SGD returns the next parameter, parameter - rate·gradient. It starts a new graph.
@@ -43,7 +44,7 @@ func (o AdamOptions) check(dtype backend.DType) error {
 	for i, beta := range [...]float64{o.Beta1, o.Beta2} {
 		if inRange := beta >= 0 && roundTo(dtype, beta) < 1; !inRange {
 			return fmt.Errorf("adam needs a beta%d from 0 up to, but not including, 1 in %s, not %s",
-				i+1, dtype, formatNumber(beta))
+				i+1, dtype, report.Number(beta))
 		}
 	}
 	return checkPositive("adam", "an epsilon", o.Epsilon, dtype)
@@ -171,5 +172,5 @@ func checkPositive(operation, setting string, value float64, dtype backend.DType
 		return nil
 	}
 	return fmt.Errorf("%s needs %s that is finite and positive in %s, not %s",
-		operation, setting, dtype, formatNumber(value))
+		operation, setting, dtype, report.Number(value))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"aner-kernel/internal/report"
 	"aner-kernel/nn"
 )
 
@@ -24,7 +25,7 @@ func Compare(c *nn.Context, result, reference *nn.Tensor) (Comparison, error) {
 		return Comparison{}, err
 	}
 	found := Comparison{Result: result.String(), Reference: reference.String(), NormRelative: normRelative(got, want)}
-	for i := range got {
+	for i := range untilCancelled(c, got) {
 		gap, size := math.Abs(got[i]-want[i]), math.Abs(want[i])
 		found.MaxAbsolute = max(found.MaxAbsolute, gap)
 		found.Scaled = max(found.Scaled, gap/(1+size))
@@ -35,14 +36,14 @@ func Compare(c *nn.Context, result, reference *nn.Tensor) (Comparison, error) {
 	if largestMagnitude(want) == 0 {
 		found.MaxRelative = found.NormRelative
 	}
-	return found, nil
+	return found, c.Err()
 }
 
 // AssertClose fails, naming the worst cell, unless each is within absolute + relative·|reference|.
 func AssertClose(c *nn.Context, result, reference *nn.Tensor, relative, absolute float64) error {
 	if valid := relative >= 0 && absolute >= 0 && !math.IsInf(relative+absolute, 0); !valid {
-		return fmt.Errorf("assert_close needs finite tolerances of zero or more, but relative is %v and absolute is %v",
-			relative, absolute)
+		return fmt.Errorf("assert_close needs finite tolerances of zero or more, but relative is %s and absolute is %s",
+			report.Number(relative), report.Number(absolute))
 	}
 	got, want, err := readPair(c, "assert_close", result, reference)
 	if err != nil {

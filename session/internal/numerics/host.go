@@ -4,6 +4,7 @@
 package numerics
 
 import (
+	"iter"
 	"math"
 
 	"aner-kernel/devices"
@@ -30,6 +31,17 @@ func largestMagnitude(values []float64) (largest float64) {
 		largest = max(largest, math.Abs(value))
 	}
 	return largest
+}
+
+// untilCancelled ranges over values, and ends early if c is cancelled. Check c.Err after the loop.
+func untilCancelled(c *nn.Context, values []float64) iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		for i, value := range values {
+			if i%(1<<16) == 0 && c.Err() != nil || !yield(i, value) {
+				return
+			}
+		}
+	}
 }
 
 // A stage is one step of a chain of tensor operations.

@@ -1,6 +1,7 @@
 package numerics_test
 
 import (
+	"context"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -36,6 +37,7 @@ func TestSummationOrders(t *testing.T) {
 }
 
 func TestCondition(t *testing.T) {
+	c, _ := newContext()
 	for want, values := range map[float64][]float64{
 		200_000_001: {1e8, 1, -1e8},
 		1:           {0, 0},
@@ -43,7 +45,7 @@ func TestCondition(t *testing.T) {
 		3:           {1.5e308, 1.5e308, -1.5e308},
 		0x1p201:     {0x1p200, 0x1p100, 1, -0x1p200, -0x1p100},
 	} {
-		if got := numerics.Condition(values); got != want {
+		if got := must(numerics.Condition(c, values)); got != want {
 			t.Errorf("the condition of %v is %v, want %v", values, got, want)
 		}
 	}
@@ -140,8 +142,9 @@ func noise(length int, centre, spread float64) []float64 {
 }
 
 func TestMergedMomentsMatchTwoPasses(t *testing.T) {
+	c, _ := newContext()
 	values := noise(10_001, 1e8, 1)
-	first, second := must(numerics.MomentsOf(values[:5000]...)), must(numerics.MomentsOf(values[5000:]...))
+	first, second := must(numerics.MomentsOf(c, values[:5000]...)), must(numerics.MomentsOf(c, values[5000:]...))
 	merged := must(first.Merge(second))
 	for sample, want := range map[bool]float64{false: stat.PopVariance(values, nil), true: stat.Variance(values, nil)} {
 		if got := must(merged.Variance(sample)); math.Abs(got-want) > 1e-6*want {
@@ -157,9 +160,9 @@ func TestMergedMomentsMatchTwoPasses(t *testing.T) {
 		t.Error("empty moments are not the identity")
 	}
 	wantError(t, errorOf(empty.Mean()), "at least one value")
-	wantError(t, errorOf(must(numerics.MomentsOf(1)).Variance(true)), "at least two values")
-	wantError(t, errorOf(numerics.MomentsOf(1e308, -1e308)), "overflow")
-	wantError(t, errorOf(numerics.MomentsOf(math.NaN())), "finite")
+	wantError(t, errorOf(must(numerics.MomentsOf(c, 1)).Variance(true)), "at least two values")
+	wantError(t, errorOf(numerics.MomentsOf(c, 1e308, -1e308)), "overflow")
+	wantError(t, errorOf(numerics.MomentsOf(c, math.NaN())), "finite")
 }
 
 func TestFloat32LayerNormSurvivesALargeOffset(t *testing.T) {
@@ -172,5 +175,19 @@ func TestFloat32LayerNormSurvivesALargeOffset(t *testing.T) {
 		if want := (stored[i] - mean) / math.Sqrt(variance+1e-5); math.Abs(got-want) > 1e-5 {
 			t.Fatalf("element %d is %v, want %v", i, got, want)
 		}
+	}
+}
+
+func TestAnInterruptedMeasureGivesNoPartialAnswer(t *testing.T) {
+	c, _ := newContext()
+	x := tensor(c, devices.Float64, 2, 1, 2)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	c.SetCancel(ctx)
+	for _, err := range []error{
+		errorOf(numerics.Condition(c, []float64{1})), errorOf(numerics.MomentsOf(c, 1)), errorOf(numerics.Compare(c, x, x)),
+		errorOf(numerics.Round(c, x, "Float16")), errorOf(numerics.Quantize(c, x)),
+	} {
+		wantError(t, err, "canceled")
 	}
 }

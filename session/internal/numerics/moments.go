@@ -1,9 +1,13 @@
 package numerics
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+
+	"aner-kernel/internal/report"
+	"aner-kernel/nn"
 )
 
 // Moments are the count, mean and spread of some values, kept so that a large common offset costs few digits.
@@ -15,15 +19,15 @@ type Moments struct {
 }
 
 // MomentsOf describes values.
-func MomentsOf(values ...float64) (Moments, error) {
+func MomentsOf(c *nn.Context, values ...float64) (Moments, error) {
 	var m Moments
-	for _, value := range values {
+	for _, value := range untilCancelled(c, values) {
 		if math.IsInf(value, 0) || math.IsNaN(value) {
-			return Moments{}, fmt.Errorf("moments need finite values, not %v", value)
+			return Moments{}, fmt.Errorf("moments need finite values, not %s", report.Number(value))
 		}
 		m = m.combine(Moments{count: 1, mean: value})
 	}
-	return m, m.overflow()
+	return m, cmp.Or(c.Err(), m.overflow())
 }
 
 // Merge describes the values of both.

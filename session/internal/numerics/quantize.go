@@ -26,7 +26,7 @@ func Quantize(c *nn.Context, w *nn.Tensor) (*Quantized, error) {
 	}
 	cols, precision := w.Cols(), w.Precision()
 	largest := make([]float64, cols)
-	for i, value := range restored {
+	for i, value := range untilCancelled(c, restored) {
 		largest[i%cols] = max(largest[i%cols], math.Abs(value))
 	}
 	q := &Quantized{Columns: make([]struct{ Step, LargestError float64 }, cols)}
@@ -39,12 +39,15 @@ func Quantize(c *nn.Context, w *nn.Tensor) (*Quantized, error) {
 		return nil, err
 	}
 	levels := slices.Clone(restored)
-	for i, value := range levels {
+	for i, value := range untilCancelled(c, levels) {
 		col := i % cols
 		levels[i] = math.RoundToEven(value/scales[col]) + 0 // adding zero drops the sign of -0
 		// A rounded scale can carry the top level past the column's largest value, and so past the largest float.
 		restored[i] = roundTo(precision, max(-largest[col], min(levels[i]*scales[col], largest[col])))
 		q.Columns[col].LargestError = max(q.Columns[col].LargestError, math.Abs(restored[i]-value))
+	}
+	if err := c.Err(); err != nil {
+		return nil, err
 	}
 	if q.Values, err = tensorLike(c, w, levels); err != nil {
 		return nil, err

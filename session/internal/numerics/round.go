@@ -50,7 +50,7 @@ func (f format) roundTensor(c *nn.Context, t *nn.Tensor) (*nn.Tensor, error) {
 		Message: "Nonzero values became zero in " + f.name + ".",
 		Reason:  fmt.Sprintf("the least magnitude that %s holds is %.2g", f.name, math.Ldexp(1, f.leastNormal-f.digits+1)),
 	}
-	for i, value := range values {
+	for i, value := range untilCancelled(c, values) {
 		values[i] = f.round(value)
 		if math.Abs(values[i]) > f.largest {
 			return nil, fmt.Errorf("row %d, column %d is %v, which overflows %s, whose largest is %.5g",
@@ -60,6 +60,9 @@ func (f format) roundTensor(c *nn.Context, t *nn.Tensor) (*nn.Tensor, error) {
 			underflow.Values++
 			underflow.Largest = max(underflow.Largest, math.Abs(value))
 		}
+	}
+	if err := c.Err(); err != nil {
+		return nil, err
 	}
 	if underflow.Values > 0 {
 		c.Warn(underflow)

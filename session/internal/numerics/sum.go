@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"aner-kernel/devices"
+	"aner-kernel/nn"
 )
 
 // SumMethods names the orders in which Sum can add.
@@ -69,20 +70,20 @@ func addExactly[T float](a, b T) (sum, remainder T) {
 
 // Condition returns Σ|x| / |Σx|: the most by which summing magnifies a relative error in the values.
 // It is infinite if they cancel entirely, and 1 if they are all zero.
-func Condition(values []float64) float64 {
+func Condition(c *nn.Context, values []float64) (float64, error) {
 	largest := largestMagnitude(values)
 	if largest == 0 {
-		return 1
+		return 1, nil
 	}
 	// The sum must be exact, since it is the ill-conditioned ones that matter. Scaling keeps it from overflowing.
 	_, exponent := math.Frexp(largest)
 	var magnitudes, signed exactSum
-	for _, value := range values {
+	for _, value := range untilCancelled(c, values) {
 		scaled := math.Ldexp(value, -exponent)
 		magnitudes.add(math.Abs(scaled))
 		signed.add(scaled)
 	}
-	return magnitudes.value() / math.Abs(signed.value())
+	return magnitudes.value() / math.Abs(signed.value()), c.Err()
 }
 
 // An exactSum is a sum held with no rounding, as parts of rising magnitude whose bits do not overlap.

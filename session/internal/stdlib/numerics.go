@@ -104,7 +104,10 @@ func summationRecords() []builtin.Record {
 		Example: `numerics.condition([1e8, 1, -1e8])`,
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			values, err := nnContext(c).Values(tensorAt(c, 0))
-			return numberResult(numerics.Condition(values), err)
+			if err != nil {
+				return builtin.Value{}, err
+			}
+			return numberResult(numerics.Condition(nnContext(c), values))
 		},
 	}, {
 		Signature: `matmul_bound(a: Tensor, b: Tensor) -> Tensor`,
@@ -136,7 +139,7 @@ func momentsRecords() []builtin.Record {
 			if err != nil {
 				return builtin.Value{}, err
 			}
-			return result(numerics.MomentsOf(values...))
+			return result(numerics.MomentsOf(nnContext(c), values...))
 		},
 	}, {
 		Signature: `Moments.count() -> Int64`,
@@ -158,7 +161,7 @@ func momentsRecords() []builtin.Record {
 		Help:      "Gives new moments with one more value.",
 		Example:   example + ".add(7)",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			one, err := numerics.MomentsOf(c.Float(1))
+			one, err := numerics.MomentsOf(nnContext(c), c.Float(1))
 			if err != nil {
 				return builtin.Value{}, err
 			}
