@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"aner-kernel/internal/report"
 )
 
 // Number gives x to six significant digits, and a whole number below 1e15 in full.
@@ -17,10 +19,8 @@ func Number(x float64) string { return Digits(x, 6) }
 // Digits is like Number, with so many significant digits.
 func Digits(x float64, digits int) string {
 	switch {
-	case math.IsNaN(x):
-		return "nan"
-	case math.IsInf(x, 0):
-		return strings.TrimPrefix(strings.ToLower(strconv.FormatFloat(x, 'g', -1, 64)), "+")
+	case math.IsNaN(x), math.IsInf(x, 0):
+		return report.Number(x)
 	case x == math.Trunc(x) && math.Abs(x) < 1e15:
 		return strconv.FormatFloat(x, 'f', 0, 64)
 	}
