@@ -31,7 +31,7 @@ type CSVFormat struct {
 func (f CSVFormat) open(c *nn.Context, path, expected string) (*table.File, error) {
 	return table.Open(c.Host().Context, path, table.Form{
 		Separator: f.Separator, Decimal: f.Decimal, MissingValues: f.MissingValues, HeaderLine: f.HeaderLine,
-		Expected: expected, Budget: c.Budget(),
+		Expected: expected, Budget: c.Budget(), Threads: c.Host().Threads,
 	})
 }
 

@@ -57,6 +57,8 @@ type columnReader struct {
 	decimal  byte
 	column   *Column
 	interner interner
+
+	_ [128]byte // another thread counts in the reader that lies next in memory
 }
 
 // start begins a pass. Kind 0 reads numbers, as Number does.

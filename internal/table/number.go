@@ -43,20 +43,36 @@ func readDigits(cell []byte, i int, mantissa uint64) (int, uint64) {
 	return i, mantissa
 }
 
-// readManyDigits is readDigits for a run that may be long. It takes eight digits at a time, and adds them in pairs,
-// fours and eights within one word.
+// readManyDigits is readDigits for a run that may be long. It takes eight digits at a time.
 func readManyDigits(cell []byte, i int, mantissa uint64) (int, uint64) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(cell); i += 8 {
-		word := binary.LittleEndian.Uint64(cell[i:]) ^ ('0' * ones)
-		if (word|(word+(0x7f-9)*ones))&highs != 0 { // a byte is above 9
-			break
+		digits := binary.LittleEndian.Uint64(cell[i:]) ^ eightZeros
+		if !allDigits(digits) {
+			return readDigits(cell, i, mantissa)
 		}
-		word = (10*word + word>>8) & 0x00ff00ff00ff00ff
-		word = (100*word + word>>16) & 0x0000ffff0000ffff
-		mantissa = 1e8*mantissa + (1e4*word+word>>32)&0xffffffff
+		mantissa = 1e8*mantissa + joinDigits(digits)
+	}
+	if len(cell) >= 8 {
+		// The rest is taken from the cell's last word, since a loop of varying length would be mispredicted.
+		rest := len(cell) - i
+		digits := (binary.LittleEndian.Uint64(cell[len(cell)-8:]) ^ eightZeros) &^ (math.MaxUint64 >> (8 * rest & 63))
+		if allDigits(digits) {
+			return len(cell), mantissa*powersOfFive[rest]<<rest + joinDigits(digits)
+		}
 	}
 	return readDigits(cell, i, mantissa)
+}
+
+const eightZeros = 0x3030303030303030
+
+// allDigits is true if no byte of the word is above 9.
+func allDigits(word uint64) bool { return (word|(word+0x7676767676767676))&0x8080808080808080 == 0 }
+
+// joinDigits gives the number that eight digits spell, adding them in pairs, fours and eights within one word.
+func joinDigits(word uint64) uint64 {
+	word = (10*word + word>>8) & 0x00ff00ff00ff00ff
+	word = (100*word + word>>16) & 0x0000ffff0000ffff
+	return (1e4*word + word>>32) & 0xffffffff
 }
 
 // signWidth spares a branch, which would often be mispredicted: signs come at random.

@@ -2,10 +2,12 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"maps"
+	"runtime"
 	"slices"
 
 	"aner-kernel/internal/memory"
@@ -21,6 +23,7 @@ type Form struct {
 	// Expected is the name of a column that the caller needs. It helps to tell the header from what stands above it.
 	Expected string
 	Budget   *memory.Budget
+	Threads  int // 0 means all
 }
 
 // A File is a CSV file whose form and column names are known, and whose rows are not yet read.
@@ -94,6 +97,11 @@ func (form Form) check() error {
 		return fmt.Errorf("header_line counts from 1, so it cannot be %d", form.HeaderLine)
 	}
 	return nil
+}
+
+func (form Form) threads() int {
+	all := runtime.GOMAXPROCS(0)
+	return min(cmp.Or(form.Threads, all), all)
 }
 
 // given lists the settings that were not left to be worked out.

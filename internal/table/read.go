@@ -3,12 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
-	"strings"
 )
 
 // ReadCSV reads a file in any ordinary form. The columns named in text stay text; the others' kinds are inferred.
@@ -27,21 +22,24 @@ func ReadCSV(ctx context.Context, path string, form Form, text []string) (*Table
 		}
 		kinds[i] = Text
 	}
-	t, err := f.Read(ctx, kinds)
+	var t *Table
+	var digest string
+	err = runTasks(form.threads(), 2, func(task int) (err error) {
+		if task == 0 {
+			t, err = f.Read(ctx, kinds)
+		} else {
+			digest, err = f.source.digest(ctx)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	if first := t.Columns[0]; first.Index && f.unnamed[0] && countsRows(first) {
 		t.Columns = t.Columns[1:]
 	}
-	digest := sha256.New()
-	err = eachBlock(ctx, f.source.raw(), func(block []byte) error {
-		_, err := digest.Write(block)
-		return err
-	})
-	t.origin.sha256 = hex.EncodeToString(digest.Sum(nil))
-	t.origin.reader, t.origin.options = "read_csv", form.given()
-	return t, err
+	t.origin.sha256, t.origin.reader, t.origin.options = digest, "read_csv", form.given()
+	return t, nil
 }
 
 // Read reads every row. kinds may fix a column, by position, as Text or as Number (which allows Integer).
@@ -115,63 +113,6 @@ func (f *File) likelyDecimal() byte {
 		return ','
 	}
 	return '.'
-}
-
-// eachRow hands each row's cells to the readers, and then its line to done.
-func (f *File) eachRow(ctx context.Context, readers []*columnReader, done func(line int)) error {
-	r := newRecords(ctx, f.source.text(), f.source.path, f.separator)
-	if err := r.skipTo(f.header.line); err != nil {
-		return err
-	}
-	for err := r.next(); !errors.Is(err, io.EOF); err = r.next() {
-		if err != nil {
-			return err
-		}
-		width := span(r.fields)
-		if width == 0 || f.isHeader(r, width) || width == 1 && isFence(r.fields[0]) {
-			continue
-		}
-		if len(r.fields) < len(f.Names) || width > len(f.Names) {
-			return f.widthError(r, width)
-		}
-		for _, reader := range readers {
-			if err := reader.add(r.fields[reader.position], r.line); err != nil {
-				return fmt.Errorf("%s, line %d, column %s: %w", r.path, r.line, Quote(reader.column.Name), err)
-			}
-		}
-		done(r.line)
-	}
-	return nil
-}
-
-// isFence is true of the line that closes a code block, which is copied along with a table from a chat or a README.
-func isFence(cell []byte) bool { return string(cell) == "```" }
-
-// isHeader is true of the header, and of its copies in files that were joined end to end.
-func (f *File) isHeader(r *records, width int) bool {
-	if r.line == f.header.line {
-		return true
-	}
-	if width < 2 || width != span(f.header.cells) {
-		return false
-	}
-	for i, field := range r.fields[:width] {
-		if string(field) != f.header.cells[i] {
-			return false
-		}
-	}
-	return countNumbers(f.header.cells) == 0
-}
-
-func (f *File) widthError(r *records, width int) error {
-	cells := max(width, min(len(r.fields), len(f.Names)))
-	fix := "remove the line if it is a note, or give it a separator for each empty cell"
-	if width > len(f.Names) {
-		fix = fmt.Sprintf("name every column, and put quotes around a cell that holds %q", string(f.separator))
-	}
-	text := strings.Join(r.texts(), string(f.separator))
-	return fmt.Errorf("%s, line %d: the header on line %d has %d columns, but this row has %d: %s; %s",
-		r.path, r.line, f.header.line, len(f.Names), cells, Quote(text), fix)
 }
 
 func isEmpty(c *Column) bool {

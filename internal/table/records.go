@@ -51,27 +51,36 @@ func newRecords(ctx context.Context, in io.Reader, path string, separator byte) 
 
 // next moves to the next record. After the last it returns io.EOF.
 func (r *records) next() error {
-	r.line += r.breaks
 	for {
-		r.fields, r.unescaped, r.breaks = r.fields[:0], r.unescaped[:0], 0
-		if len(r.unread) == 0 && r.atEnd {
-			return io.EOF
-		}
-		if r.splitPlain() {
-			return nil
-		}
-		used, err := r.split(r.unread)
-		if err == nil {
-			r.unread = r.unread[used:]
-			return nil
-		}
-		if !errors.Is(err, errNeedMore) {
-			return fmt.Errorf("%s, line %d: %w", r.path, r.line+r.breaks, err)
+		r.unescaped = r.unescaped[:0]
+		if err := r.nextBuffered(); !errors.Is(err, errNeedMore) {
+			return err
 		}
 		if err := r.fill(); err != nil {
 			return err
 		}
 	}
+}
+
+// nextBuffered is next without reading: the fields of earlier records stay valid, and it may return errNeedMore.
+func (r *records) nextBuffered() error {
+	r.line += r.breaks
+	r.fields, r.breaks = r.fields[:0], 0
+	if len(r.unread) == 0 && r.atEnd {
+		return io.EOF
+	}
+	if r.splitPlain() {
+		return nil
+	}
+	used, err := r.split(r.unread)
+	switch {
+	case errors.Is(err, errNeedMore):
+		r.breaks = 0
+	case err != nil:
+		err = fmt.Errorf("%s, line %d: %w", r.path, r.line+r.breaks, err)
+	}
+	r.unread = r.unread[used:]
+	return err
 }
 
 // skipTo drops whole lines, whatever quotes they hold, so that the next record starts on the given one.
@@ -105,8 +114,8 @@ func (r *records) fill() error {
 		return fmt.Errorf("%s, line %d: the row is longer than %d MiB; look for a quote that is never closed",
 			r.path, r.line, longestRecord>>20)
 	}
-	if len(r.unread) == len(r.buffer) {
-		r.buffer = make([]byte, max(blockSize, 2*len(r.buffer)))
+	if len(r.unread) >= len(r.buffer) {
+		r.buffer = make([]byte, max(blockSize, 2*len(r.unread)))
 	}
 	kept := copy(r.buffer, r.unread)
 	n, err := io.ReadFull(r.in, r.buffer[kept:])

@@ -3,7 +3,9 @@ package table
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -79,6 +81,16 @@ func (s *source) text() io.Reader {
 		return s.encoding.NewDecoder().Reader(s.raw())
 	}
 	return io.NewSectionReader(s.content, s.markSize, s.size-s.markSize)
+}
+
+// digest gives the SHA-256 of the file as it is stored.
+func (s *source) digest(ctx context.Context) (string, error) {
+	digest := sha256.New()
+	err := eachBlock(ctx, s.raw(), func(block []byte) error {
+		_, err := digest.Write(block)
+		return err
+	})
+	return hex.EncodeToString(digest.Sum(nil)), err
 }
 
 func (s *source) survey(ctx context.Context) error {

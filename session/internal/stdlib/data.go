@@ -71,7 +71,7 @@ func dataReadCSV(c *builtin.Call) (builtin.Value, error) {
 	}
 	form := table.Form{
 		Separator: format.Separator, Decimal: format.Decimal, MissingValues: format.MissingValues,
-		HeaderLine: format.HeaderLine, Budget: nnContext(c).Budget(),
+		HeaderLine: format.HeaderLine, Budget: nnContext(c).Budget(), Threads: nnContext(c).Host().Threads,
 	}
 	return wrapped(dataTableType)(table.ReadCSV(c.Context, c.Str(0), form, text))
 }
