@@ -15,13 +15,17 @@ import (
 	"aner-kernel/session/internal/lang/source"
 )
 
-// An instruction's operands a, b and c are registers of its frame, but for c in a jump. k is a constant, or an index
-// into one of the function's tables.
+// An instruction's operands a, b and c are registers of its frame, but for c in a jump, which is the index of its
+// target. k is a constant, or an index into one of the function's tables.
 type instruction struct {
 	op      opcode
 	sense   bool // a conditional jump is taken when its test gives this
 	a, b, c int32
 	k       int64
+	use     *globalUse
+
+	next, target *instruction // pointers spare an index and its bounds check at every step
+	span         source.Span
 }
 
 type opcode uint8
@@ -54,8 +58,8 @@ const (
 	opFloatRemainder
 	opFloatNegate
 
-	opJump   // go to c
-	opIfLess // go to c if (a < b) == sense, and so on
+	opJump   // go to target
+	opIfLess // go to target if (a < b) == sense, and so on
 	opIfLessK
 	opIfGreaterK
 	opIfEqual
@@ -63,12 +67,12 @@ const (
 	opIfFloatLess
 	opIfFloatLessOrEqual
 	opIfFloatEqual
-	opCount // a += 1; go to c if a < b
+	opCount // a += 1; go to target if a < b
 	opStep  // count one pass of a loop
 
-	opLoad   // a = globals[k]
-	opStore  // globals[k] = a
-	opCall   // a = globals[k](…), with the callee's words from b and its refs from c
+	opLoad   // a = the global
+	opStore  // the global = a
+	opCall   // a = the global(…), with the callee's words from b and its refs from c
 	opReturn // return a
 
 	// Instructions that use refs.
@@ -76,17 +80,19 @@ const (
 	opConstRef  // ref a = constants[k]
 	opCopyRef   // ref a = ref b
 	opDrop      // empty the refs from a up to b
-	opLoadRef   // ref a = globals[k]
-	opStoreRef  // globals[k] = ref a
+	opLoadRef   // ref a = the global
+	opStoreRef  // the global = ref a
 	opBox       // ref a = word b, of types[k]
 	opCast      // word or ref a = ref b, which must be of types[k]
 	opConcat    // ref a = ref b + ref c
 	opCompare   // a = the sign of ref b compared with ref c
-	opItem      // ref a = the item of ref b at word k, which advances; after the last, go to c
+	opItem      // ref a = the item of ref b at word k, which advances; after the last, go to target
 	opBuiltin   // word or ref a = builtins[k](…)
 	opCallRef   // like opCall, for the function in ref k
 	opReturnRef // return ref a
 )
+
+func (op opcode) jumps() bool { return op >= opJump && op <= opCount || op == opItem }
 
 // A function is the code of an Aner function, or of one top-level statement.
 type function struct {
@@ -97,12 +103,11 @@ type function struct {
 
 	code        []instruction
 	source      *source.Source
-	spans       []source.Span // one for each instruction
-	words, refs int           // the size of its frame
+	words, refs int // the size of its frame
 
 	constants []builtin.Value
 	types     []*builtin.Type
-	globals   []globalUse
+	globals   []*globalUse
 	builtins  []*builtinSite
 
 	// verified is the Machine's epoch at which its globals were last seen to have the types that it expects.

@@ -14,7 +14,7 @@ type compiler struct {
 	fn      *function
 
 	registers map[*types.Variable]int32 // locals, and globals that are kept in registers
-	globals   map[*types.Variable]int64 // indexes into fn.globals
+	globals   map[*types.Variable]*globalUse
 	words     int32
 	refs      []bool // for each ref in use, whether it must be dropped when freed
 	loop      *loop
@@ -34,7 +34,7 @@ type loop struct {
 func (m *Machine) newCompiler(src *source.Source, returns *builtin.Type) *compiler {
 	return &compiler{
 		machine: m, fn: &function{source: src, returns: returns},
-		registers: map[*types.Variable]int32{}, globals: map[*types.Variable]int64{},
+		registers: map[*types.Variable]int32{}, globals: map[*types.Variable]*globalUse{},
 	}
 }
 
@@ -57,12 +57,23 @@ func (c *compiler) finish(stmts ...types.Stmt) *function {
 	unit := c.allocate(builtin.UnitType)
 	c.emit(source.Span{}, instruction{op: opConst, a: unit})
 	c.emit(source.Span{}, instruction{op: opReturn, a: unit})
+	link(c.fn.code)
 	return c.fn
 }
 
+// link points instructions at each other, once they have stopped moving. The last one returns.
+func link(code []instruction) {
+	for i := range len(code) - 1 {
+		in := &code[i]
+		if in.next = &code[i+1]; in.op.jumps() {
+			in.target = &code[in.c]
+		}
+	}
+}
+
 func (c *compiler) emit(span source.Span, in instruction) {
+	in.span = span
 	c.fn.code = append(c.fn.code, in)
-	c.fn.spans = append(c.fn.spans, span)
 }
 
 func (c *compiler) jump(span source.Span, in instruction, to *label) {
@@ -117,14 +128,12 @@ func (c *compiler) free(since mark) {
 	c.forget(since)
 }
 
-func (c *compiler) global(v *types.Variable) int64 {
-	index, ok := c.globals[v]
-	if !ok {
-		index = int64(len(c.fn.globals))
-		c.globals[v] = index
-		c.fn.globals = append(c.fn.globals, globalUse{c.machine.global(v.Name), v.Type})
+func (c *compiler) global(v *types.Variable) *globalUse {
+	if c.globals[v] == nil {
+		c.globals[v] = &globalUse{c.machine.global(v.Name), v.Type}
+		c.fn.globals = append(c.fn.globals, c.globals[v])
 	}
-	return index
+	return c.globals[v]
 }
 
 // byType picks the instruction for a word or for a ref.
@@ -172,7 +181,7 @@ func (c *compiler) assign(stmt *types.Assign) {
 		return
 	}
 	op := byType(stmt.Variable.Type, opStore, opStoreRef)
-	c.emit(stmt.Span, instruction{op: op, a: c.value(stmt.Value), k: c.global(stmt.Variable)})
+	c.emit(stmt.Span, instruction{op: op, a: c.value(stmt.Value), use: c.global(stmt.Variable)})
 }
 
 func (c *compiler) ifStatement(stmt *types.If) {

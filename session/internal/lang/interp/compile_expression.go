@@ -56,7 +56,7 @@ func (c *compiler) load(e *types.Load, target int32) {
 		c.emit(e.Span, instruction{op: byType(e.Type(), opMove, opCopyRef), a: target, b: register})
 		return
 	}
-	c.emit(e.Span, instruction{op: byType(e.Type(), opLoad, opLoadRef), a: target, k: c.global(e.Variable)})
+	c.emit(e.Span, instruction{op: byType(e.Type(), opLoad, opLoadRef), a: target, use: c.global(e.Variable)})
 }
 
 func (c *compiler) typeIndex(t *builtin.Type) int64 {
@@ -86,7 +86,7 @@ func (c *compiler) convert(e *types.Convert, target int32) {
 func (c *compiler) call(e *types.Call, target int32) {
 	in := instruction{op: opCall, a: target}
 	if load, ok := e.Callee.(*types.Load); ok && load.Variable.Signature != nil {
-		in.k = c.global(load.Variable)
+		in.use = c.global(load.Variable)
 	} else {
 		in.op, in.k = opCallRef, int64(c.value(e.Callee))
 	}

@@ -11,15 +11,17 @@ import (
 
 // execute runs until the frame at the floor returns, doing the instructions that sprint leaves.
 func (t *thread) execute() (builtin.Value, error) {
-	for {
-		in := t.sprint()
+	for next := t.frames[t.depth].at; ; {
+		in := t.sprint(next)
 		f := &t.frames[t.depth]
+		f.at, next = in, in.next
 		var err error
 		switch in.op {
 		case opBuiltin:
 			err = t.callBuiltin(f, in)
 		case opCall, opCallRef:
 			err = t.call(f, in)
+			next = t.frames[t.depth].at
 		case opReturn, opReturnRef:
 			result := t.result(f, in)
 			if t.depth == t.floor {
@@ -27,8 +29,13 @@ func (t *thread) execute() (builtin.Value, error) {
 			}
 			returns := f.fn.returns
 			t.pop()
-			caller := &t.frames[t.depth]
-			t.store(caller.fn.code[caller.pc-1].a, returns, result)
+			call := t.frames[t.depth].at
+			t.store(call.a, returns, result)
+			next = call.next
+		case opItem:
+			if !t.nextItem(f, in) {
+				next = in.target
+			}
 		default:
 			err = t.operate(f, in)
 		}
@@ -78,17 +85,22 @@ func (t *thread) operate(f *frame, in *instruction) error {
 	case opCompare:
 		words[in.a] = int64(strings.Compare(refs[in.b].Str(), refs[in.c].Str()))
 		return t.ctx.Err()
-	case opItem:
-		if items, i := refs[in.b].List().Items(), words[in.k]; i < int64(len(items)) {
-			set(&refs[in.a], items[i].Retain())
-			words[in.k]++
-		} else {
-			f.pc = int(in.c)
-		}
 	default:
 		return arithmeticError(in, words)
 	}
 	return nil
+}
+
+// nextItem reports whether the List has another item.
+func (t *thread) nextItem(f *frame, in *instruction) bool {
+	refs, index := t.refs[f.refs:], &t.words[f.words+int(in.k)]
+	items := refs[in.b].List().Items()
+	if *index >= int64(len(items)) {
+		return false
+	}
+	set(&refs[in.a], items[*index].Retain())
+	*index++
+	return true
 }
 
 func (t *thread) cast(register int32, v builtin.Value, to *builtin.Type) error {
@@ -117,8 +129,7 @@ func (t *thread) concat(target *builtin.Value, x, y builtin.Value) error {
 
 // accessGlobal reads or writes a global ref, or says why sprint could not do so for a word.
 func (t *thread) accessGlobal(f *frame, in *instruction) error {
-	use := &f.fn.globals[in.k]
-	g := use.global
+	use, g := in.use, in.use.global
 	switch {
 	case g.typ != use.typ:
 		return use.mismatch(f.fn)
@@ -140,7 +151,7 @@ func (t *thread) call(f *frame, in *instruction) error {
 	var callee *function
 	if in.op == opCallRef {
 		callee = t.refs[f.refs+int(in.k)].Object().(*function)
-	} else if use := &f.fn.globals[in.k]; use.global.typ == use.typ {
+	} else if use := in.use; use.global.typ == use.typ {
 		callee = use.global.function
 	} else {
 		return use.mismatch(f.fn)

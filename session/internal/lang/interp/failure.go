@@ -67,7 +67,7 @@ func (t *thread) callStack() []source.Frame {
 		stack = t.parent.callStack()
 	}
 	for _, f := range t.frames[:t.depth+1] {
-		stack = append(stack, source.Frame{Function: f.fn.name, Site: f.fn.source.At(f.fn.spans[max(0, f.pc-1)])})
+		stack = append(stack, source.Frame{Function: f.fn.name, Site: f.fn.source.At(f.at.span)})
 	}
 	return stack
 }

@@ -60,13 +60,16 @@ func (m *Machine) global(name string) *global {
 	return g
 }
 
+// trusts reports whether nothing has been declared anew since the function was verified.
+func (m *Machine) trusts(fn *function) bool { return fn.verified.Load() == m.epoch }
+
 // verify refuses a function that is out of date, before any of it runs.
 func (m *Machine) verify(fn *function) error {
-	if fn.verified.Load() == m.epoch {
+	if m.trusts(fn) {
 		return nil
 	}
-	for i := range fn.globals {
-		if use := &fn.globals[i]; use.global.typ != use.typ && !use.undeclared() {
+	for _, use := range fn.globals {
+		if use.global.typ != use.typ && !use.undeclared() {
 			return use.mismatch(fn)
 		}
 	}

@@ -8,12 +8,12 @@ import (
 // sprint runs instructions on words for as long as nothing is out of the ordinary, and gives the first one that it
 // cannot finish: one that uses refs, overflows, needs a bigger stack, and so on. It calls nothing, so that Go keeps
 // its state in machine registers.
-func (t *thread) sprint() *instruction {
+func (t *thread) sprint(next *instruction) *instruction {
 	f := &t.frames[t.depth]
-	code, pc, w := f.fn.code, f.pc, t.words[f.words:]
+	w := t.words[f.words:]
 	for {
-		in := &code[pc]
-		pc++
+		in := next
+		next = in.next
 		switch in.op {
 		case opConst:
 			w[in.a] = in.k
@@ -105,51 +105,51 @@ func (t *thread) sprint() *instruction {
 			continue
 
 		case opJump:
-			pc = int(in.c)
+			next = in.target
 			continue
 		case opIfLess:
 			if w[in.a] < w[in.b] == in.sense {
-				pc = int(in.c)
+				next = in.target
 			}
 			continue
 		case opIfLessK:
 			if w[in.a] < in.k == in.sense {
-				pc = int(in.c)
+				next = in.target
 			}
 			continue
 		case opIfGreaterK:
 			if w[in.a] > in.k == in.sense {
-				pc = int(in.c)
+				next = in.target
 			}
 			continue
 		case opIfEqual:
 			if w[in.a] == w[in.b] == in.sense {
-				pc = int(in.c)
+				next = in.target
 			}
 			continue
 		case opIfEqualK:
 			if w[in.a] == in.k == in.sense {
-				pc = int(in.c)
+				next = in.target
 			}
 			continue
 		case opIfFloatLess:
 			if float(w[in.a]) < float(w[in.b]) == in.sense {
-				pc = int(in.c)
+				next = in.target
 			}
 			continue
 		case opIfFloatLessOrEqual:
 			if float(w[in.a]) <= float(w[in.b]) == in.sense {
-				pc = int(in.c)
+				next = in.target
 			}
 			continue
 		case opIfFloatEqual:
 			if float(w[in.a]) == float(w[in.b]) == in.sense {
-				pc = int(in.c)
+				next = in.target
 			}
 			continue
 		case opCount:
 			if w[in.a]++; w[in.a] < w[in.b] {
-				pc = int(in.c)
+				next = in.target
 			}
 			continue
 		case opStep:
@@ -159,24 +159,23 @@ func (t *thread) sprint() *instruction {
 			}
 
 		case opLoad:
-			if use := &f.fn.globals[in.k]; use.global.typ == use.typ {
+			if use := in.use; use.global.typ == use.typ {
 				w[in.a] = use.global.word
 				continue
 			}
 		case opStore:
-			if use := &f.fn.globals[in.k]; t.mayAssign(use) {
+			if use := in.use; t.mayAssign(use) {
 				use.global.word, use.global.changedIn = w[in.a], t.machine.runs
 				continue
 			}
 		case opCall:
-			use := &f.fn.globals[in.k]
-			callee, words, refs := use.global.function, f.words+int(in.b), f.refs+int(in.c)
-			if use.global.typ == use.typ && t.fuel > 0 && t.ready(callee, words, refs) {
+			callee, words, refs := in.use.global.function, f.words+int(in.b), f.refs+int(in.c)
+			if in.use.global.typ == in.use.typ && t.fuel > 0 && t.hasRoom(callee, words, refs) && t.machine.trusts(callee) {
 				t.fuel--
 				t.depth++
-				f.pc, f = pc, &t.frames[t.depth]
-				f.fn, f.words, f.refs = callee, words, refs
-				code, pc, w = callee.code, 0, t.words[words:]
+				f.at, f = in, &t.frames[t.depth]
+				next, w = &callee.code[0], t.words[words:]
+				f.fn, f.at, f.words, f.refs = callee, next, words, refs
 				continue
 			}
 		case opReturn:
@@ -184,12 +183,11 @@ func (t *thread) sprint() *instruction {
 				result := w[in.a]
 				t.depth--
 				f = &t.frames[t.depth]
-				code, pc, w = f.fn.code, f.pc, t.words[f.words:]
-				w[code[pc-1].a] = result
+				next, w = f.at.next, t.words[f.words:]
+				w[f.at.a] = result
 				continue
 			}
 		}
-		f.pc = pc
 		return in
 	}
 }

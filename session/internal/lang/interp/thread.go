@@ -40,8 +40,8 @@ type thread struct {
 
 type frame struct {
 	fn          *function
-	pc          int // of the instruction after the one in progress
-	words, refs int // where its registers start
+	at          *instruction // the one in progress; a sprint updates it only at a call
+	words, refs int          // where its registers start
 }
 
 // An allowance is the limit on steps that the threads of one run share.
@@ -118,20 +118,19 @@ func (t *thread) run(fn *function, args []builtin.Value) (result builtin.Value, 
 	return t.execute()
 }
 
-// ready reports whether a frame can be pushed with no more ado.
-func (t *thread) ready(fn *function, words, refs int) bool {
-	return t.depth+1 < len(t.frames) && words+fn.words <= len(t.words) && refs+fn.refs <= len(t.refs) &&
-		fn.verified.Load() == t.machine.epoch
+// hasRoom reports whether a frame fits the stacks as they are.
+func (t *thread) hasRoom(fn *function, words, refs int) bool {
+	return t.depth+1 < len(t.frames) && words+fn.words <= len(t.words) && refs+fn.refs <= len(t.refs)
 }
 
 func (t *thread) push(fn *function, words, refs int) error {
-	if !t.ready(fn, words, refs) {
+	if !t.hasRoom(fn, words, refs) || !t.machine.trusts(fn) {
 		if err := t.prepare(fn, words, refs); err != nil {
 			return err
 		}
 	}
 	t.depth++
-	t.frames[t.depth] = frame{fn: fn, words: words, refs: refs}
+	t.frames[t.depth] = frame{fn: fn, at: &fn.code[0], words: words, refs: refs}
 	return nil
 }
 
