@@ -8,6 +8,7 @@ PYTEST := $(PYTHON_IN_ENV) -m pytest
 CLIENT_TESTS := tests/test_*.py
 DEVICE ?= cpu
 GOLANGCI_LINT := v2.15.0
+GOVULNCHECK := v1.11.0
 
 # Jupyter reads and writes here, not in the user's own folders.
 export JUPYTER_CONFIG_DIR := $(BUILD)/jupyter/config
@@ -18,7 +19,7 @@ unexport JUPYTER_PATH
 
 # The targets share one environment.
 .NOTPARALLEL:
-.PHONY: build kernelspec lab run test lint clean
+.PHONY: build kernelspec lab run test lint vulncheck clean
 .PHONY: test-slow test-race test-fuzz test-portable test-gpu test-browser test-vscode test-packaging test-peers
 .PHONY: bench dist parity standins gpu-bundle vscode
 
@@ -49,6 +50,9 @@ lint: needs-lint
 	$(PYTHON_IN_ENV) -m ruff check
 	$(PYTHON_IN_ENV) -m ruff format --check
 	$(PYTHON_IN_ENV) -m mypy
+
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK) $(VULNCHECK_FLAGS) ./...
 
 clean:
 	rm -rf build dist
