@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"aner-kernel/cmd/internal/pyenv"
 	"aner-kernel/cmd/internal/runflags"
 	"aner-kernel/kernelspec"
 )
@@ -69,7 +70,7 @@ func uninstall(args []string) error {
 }
 
 func installedElsewhere() string {
-	specs := kernelspec.List(kernelspec.SearchPath())
+	specs := pyenv.Kernelspecs()
 	if len(specs) == 0 {
 		return ""
 	}

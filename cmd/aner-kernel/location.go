@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"aner-kernel/cmd/internal/pyenv"
 	"aner-kernel/kernelspec"
 )
 
@@ -39,7 +40,7 @@ func (l *location) dataDir() (string, error) {
 	case hasPrefix:
 		return filepath.Abs(kernelspec.PrefixDir(l.prefix))
 	case l.sysPrefix:
-		prefix := cmp.Or(ownEnvironment(), os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"))
+		prefix := cmp.Or(pyenv.Own(), os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"))
 		if prefix == "" {
 			return pythonDataDir()
 		}
@@ -47,21 +48,6 @@ func (l *location) dataDir() (string, error) {
 	default:
 		return kernelspec.UserDir()
 	}
-}
-
-// ownEnvironment is the virtual or conda environment that this program is installed in, or "".
-func ownEnvironment() string {
-	program, err := os.Executable()
-	if err != nil {
-		return ""
-	}
-	prefix := filepath.Dir(filepath.Dir(program))
-	for _, mark := range []string{"pyvenv.cfg", "conda-meta"} {
-		if _, err := os.Stat(filepath.Join(prefix, mark)); err == nil {
-			return prefix
-		}
-	}
-	return ""
 }
 
 func pythonDataDir() (string, error) {

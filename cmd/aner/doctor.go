@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"aner-kernel/cmd/internal/pyenv"
 	"aner-kernel/cmd/internal/version"
 	"aner-kernel/devices"
 	"aner-kernel/internal/memory"
@@ -67,13 +68,13 @@ func cpuFeatures() string {
 }
 
 func kernelLines() []string {
-	specs := kernelspec.List(kernelspec.SearchPath())
+	specs := pyenv.Kernelspecs()
 	if len(specs) == 0 {
 		return []string{`none is installed; "aner-kernel install" adds one`}
 	}
 	var lines []string
 	for i, spec := range specs {
-		lines = append(lines, spec.Name+": "+spec.Dir, "  "+tryKernel(spec.Argv))
+		lines = append(lines, spec.Name+": "+spec.Dir, "  "+tryKernel(spec))
 		if slices.ContainsFunc(specs[:i], func(earlier kernelspec.Spec) bool { return earlier.Name == spec.Name }) {
 			lines = append(lines, "  hidden by the one of the same name above")
 		}
@@ -82,7 +83,8 @@ func kernelLines() []string {
 }
 
 // tryKernel asks a kernelspec's program for its version, which shows that it starts.
-func tryKernel(argv []string) string {
+func tryKernel(spec kernelspec.Spec) string {
+	argv := spec.Argv
 	const fix = `; "aner-kernel install" writes the kernelspec again`
 	serve := slices.Index(argv, "serve")
 	if serve < 1 {
@@ -90,7 +92,7 @@ func tryKernel(argv []string) string {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), startLimit)
 	defer cancel()
-	command := exec.CommandContext(ctx, argv[0], append(slices.Clone(argv[1:serve]), "--version")...)
+	command := exec.CommandContext(ctx, pyenv.Program(spec), append(slices.Clone(argv[1:serve]), "--version")...)
 	command.WaitDelay = time.Second
 	output, err := command.CombinedOutput()
 	lines := strings.Split(strings.TrimSpace(string(output)), "\n")

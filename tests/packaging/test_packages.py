@@ -76,11 +76,15 @@ def from_wheel(tmp_path_factory, dist):
 def test_pip_builds_from_source(environment, source):
     environment.pip_install(source)
     environment.check(environment.prefix / "bin")
-    assert "aner" in environment.as_user(environment.prefix / "bin/aner", "doctor")
 
 
 def test_a_wheel_needs_no_go(from_wheel):
     from_wheel.check(from_wheel.prefix / "bin")
+
+
+def test_doctor_finds_the_kernel_of_an_environment_that_is_not_activated(from_wheel):
+    report = from_wheel.as_user(from_wheel.prefix / "bin/aner", "doctor")
+    assert f"aner: {from_wheel.prefix}/share/jupyter/kernels/aner\n    starts: aner-kernel " in report
 
 
 def test_go_install(environment):
