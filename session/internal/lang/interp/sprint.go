@@ -169,13 +169,17 @@ func (t *thread) sprint(next *instruction) *instruction {
 				continue
 			}
 		case opCall:
-			callee, words, refs := in.use.global.function, f.words+int(in.b), f.refs+int(in.c)
-			if in.use.global.typ == in.use.typ && t.fuel > 0 && t.hasRoom(callee, words, refs) && t.machine.trusts(callee) {
-				t.fuel--
-				t.depth++
-				f.at, f = in, &t.frames[t.depth]
-				next, w = &callee.code[0], t.words[words:]
-				f.fn, f.at, f.words, f.refs = callee, next, words, refs
+			callee, depth := in.use.global.function, t.depth+1
+			words, refs := f.words+int(in.b), f.refs+int(in.c)
+			if in.use.global.typ != in.use.typ || t.fuel == 0 ||
+				uint(depth) >= uint(len(t.frames)) || words+callee.words > len(t.words) || refs+callee.refs > len(t.refs) {
+				break
+			}
+			if t.machine.trusts(callee) {
+				caller := f
+				f, next, w = &t.frames[depth], &callee.code[0], t.words[words:]
+				caller.at, f.fn, f.at, f.words, f.refs = in, callee, next, words, refs
+				t.depth, t.fuel = depth, t.fuel-1
 				continue
 			}
 		case opReturn:

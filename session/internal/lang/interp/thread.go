@@ -118,16 +118,9 @@ func (t *thread) run(fn *function, args []builtin.Value) (result builtin.Value, 
 	return t.execute()
 }
 
-// hasRoom reports whether a frame fits the stacks as they are.
-func (t *thread) hasRoom(fn *function, words, refs int) bool {
-	return t.depth+1 < len(t.frames) && words+fn.words <= len(t.words) && refs+fn.refs <= len(t.refs)
-}
-
 func (t *thread) push(fn *function, words, refs int) error {
-	if !t.hasRoom(fn, words, refs) || !t.machine.trusts(fn) {
-		if err := t.prepare(fn, words, refs); err != nil {
-			return err
-		}
+	if err := t.prepare(fn, words, refs); err != nil {
+		return err
 	}
 	t.depth++
 	t.frames[t.depth] = frame{fn: fn, at: &fn.code[0], words: words, refs: refs}
