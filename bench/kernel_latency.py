@@ -42,24 +42,27 @@ ENDLESS = {
 }
 
 
-class TimedManager(KernelManager):
-    """Notes when it has found the kernelspec, chosen ports and written them down, and only the launch remains."""
+class BareManager(KernelManager):
+    """Can launch without start_kernel, which ends with a fixed sleep of 10 ms: longer than a quick kernel takes."""
 
-    setup_seconds = 0.0
-    launched = 0.0
-
-    def format_kernel_cmd(self, extra_arguments: list[str] | None = None) -> list[str]:
-        self.launched = time.perf_counter()
-        return super().format_kernel_cmd(extra_arguments)
+    def launch(self) -> float:
+        """Gives the time at which the kernelspec was found, the ports were written down and the launch began."""
+        command, options = self.pre_start_kernel()
+        launched = time.perf_counter()
+        self._launch_kernel(command, **options)
+        self.post_start_kernel(**options)
+        return launched
 
 
 @contextlib.contextmanager
-def running(name: str) -> Iterator[tuple[TimedManager, BlockingKernelClient, float]]:
-    """Starts a kernel, and gives the seconds from the launch of its process to its first reply."""
-    manager = TimedManager(kernel_name=name)
+def running(name: str, bare: bool = False) -> Iterator[tuple[KernelManager, BlockingKernelClient, float]]:
+    """Starts a kernel, and gives the seconds to its first reply: from start_kernel, or if bare from the launch."""
+    manager = BareManager(kernel_name=name)
     began = time.perf_counter()
-    manager.start_kernel()
-    manager.setup_seconds = manager.launched - began
+    if bare:
+        began = manager.launch()
+    else:
+        manager.start_kernel()
     client = manager.client()
     # By default libzmq waits 100 to 200 ms before it tries a port again, which would hide a quick start.
     client.context.setsockopt(zmq.RECONNECT_IVL, 1)
@@ -67,7 +70,7 @@ def running(name: str) -> Iterator[tuple[TimedManager, BlockingKernelClient, flo
         client.start_channels(hb=False)
         client.kernel_info()
         client.get_shell_msg(timeout=PATIENCE)
-        startup = time.perf_counter() - manager.launched
+        startup = time.perf_counter() - began
         client.wait_for_ready(PATIENCE)
         yield manager, client, startup
     finally:
@@ -121,7 +124,7 @@ def report(kernel: str, measure: str, unit: str, samples: list[float]) -> None:
 def measure_start(name: str, repetitions: int) -> None:
     starts, memory = [], []
     for _ in range(repetitions):
-        with running(name) as (manager, client, startup):
+        with running(name, bare=True) as (manager, client, startup):
             round_trip(client, "1 + 1")
             starts.append(1000 * startup)
             memory.append(resident_mib(manager))

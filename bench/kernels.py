@@ -12,7 +12,7 @@ from table import Row, Target
 INTERRUPT_LIMIT = 0.1
 FIGURES = (
     ("start", "seconds", 20, 50),
-    ("start with the client's setup", "seconds", None, None),
+    ("start by start_kernel", "seconds", None, None),
     ("round trip", "seconds", 4, 10),
     ("idle memory", "bytes", 3, 5),
 )
@@ -28,11 +28,13 @@ def install(aner: Path, folder: Path) -> None:
 
 def visit(kernel: str, cells: int) -> tuple[float, ...]:
     """Gives one kernel's FIGURES: a round trip is the median, and the memory is read after one cell."""
+    with latency.running(kernel, bare=True) as (_, _, bare_start):
+        pass
     with latency.running(kernel) as (manager, client, start):
         latency.round_trip(client, "1 + 1")
         idle = latency.resident_mib(manager) * 2**20
         trips = [latency.round_trip(client, "1 + 1") for _ in range(latency.WARM_UP_CELLS + cells)]
-    return start, manager.setup_seconds + start, statistics.median(trips[-cells:]), idle
+    return bare_start, start, statistics.median(trips[-cells:]), idle
 
 
 def measure(aner: Path, folder: Path, rounds: int, cells: int) -> Iterator[Row]:
