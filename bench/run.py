@@ -93,7 +93,7 @@ class Bench:
             "bootstrap example": partial(bootstrap.measure, aner, rounds),
             "kernel": partial(kernels.measure, aner, folder, 2 * rounds, cells),
             "late round trip": partial(kernels.measure_late, aner, folder, earlier_cells, cells),
-            "csv": partial(csv_load.measure, aner, folder, csv_rows, min(rounds, 2)),
+            "csv": partial(csv_load.measure, aner, folder, csv_rows, rounds),
             **{f"gonum {case.name}": partial(self.gonum, case) for case in on_gonum},
             "long fit digits Float32": partial(self.long_fit, cases["fit digits Float32"]),
             "interrupt": partial(kernels.measure_interrupts, aner, folder, interrupts),

@@ -41,6 +41,18 @@ type File struct {
 
 // Open reads enough of a file to name its columns. The caller closes it.
 func Open(ctx context.Context, path string, form Form) (*File, error) {
+	f, err := openUnread(ctx, path, form)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.findLayout(ctx); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func openUnread(ctx context.Context, path string, form Form) (*File, error) {
 	if err := form.check(); err != nil {
 		return nil, err
 	}
@@ -49,10 +61,7 @@ func Open(ctx context.Context, path string, form Form) (*File, error) {
 		return nil, err
 	}
 	f := &File{form: form, closer: file}
-	if f.source, err = newSource(ctx, file, form.Budget); err == nil {
-		err = f.findLayout(ctx)
-	}
-	if err != nil {
+	if f.source, err = newSource(ctx, file, form.Budget); err != nil {
 		f.Close()
 		return nil, err
 	}
@@ -65,9 +74,6 @@ func OpenBytes(ctx context.Context, name string, content []byte, form Form) (*Fi
 		return nil, err
 	}
 	f := &File{form: form, source: &source{path: name, content: bytes.NewReader(content), size: int64(len(content))}}
-	if err := f.source.survey(ctx); err != nil {
-		return nil, err
-	}
 	return f, f.findLayout(ctx)
 }
 
@@ -115,6 +121,9 @@ func (form Form) given() map[string]any {
 }
 
 func (f *File) findLayout(ctx context.Context) error {
+	if err := f.source.survey(ctx); err != nil {
+		return err
+	}
 	s, err := f.sample(ctx)
 	if err != nil {
 		return err

@@ -9,11 +9,34 @@ import (
 // ReadCSV reads a file in any ordinary form. The columns named in text stay text; the others' kinds are inferred.
 // An unnamed first column that only numbers the rows is left out.
 func ReadCSV(ctx context.Context, path string, form Form, text []string) (*Table, error) {
-	f, err := Open(ctx, path, form)
+	f, err := openUnread(ctx, path, form)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var t *Table
+	var digest string
+	err = runTasks(form.threads(), 2, func(task int) (err error) {
+		if task == 1 {
+			digest, err = f.source.digest(ctx)
+		} else if t, err = f.readTable(ctx, text); err != nil {
+			cancel()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.origin.sha256, t.origin.reader, t.origin.options = digest, "read_csv", form.given()
+	return t, nil
+}
+
+func (f *File) readTable(ctx context.Context, text []string) (*Table, error) {
+	if err := f.findLayout(ctx); err != nil {
+		return nil, err
+	}
 	kinds := map[int]Kind{}
 	for _, name := range text {
 		i, err := f.Find(name)
@@ -22,23 +45,13 @@ func ReadCSV(ctx context.Context, path string, form Form, text []string) (*Table
 		}
 		kinds[i] = Text
 	}
-	var t *Table
-	var digest string
-	err = runTasks(form.threads(), 2, func(task int) (err error) {
-		if task == 0 {
-			t, err = f.Read(ctx, kinds)
-		} else {
-			digest, err = f.source.digest(ctx)
-		}
-		return err
-	})
+	t, err := f.Read(ctx, kinds)
 	if err != nil {
 		return nil, err
 	}
 	if first := t.Columns[0]; first.Index && f.unnamed[0] && countsRows(first) {
 		t.Columns = t.Columns[1:]
 	}
-	t.origin.sha256, t.origin.reader, t.origin.options = digest, "read_csv", form.given()
 	return t, nil
 }
 

@@ -55,12 +55,12 @@ type source struct {
 	lines    int               // at least as many as there are
 }
 
-// newSource finds the encoding and counts the lines. What cannot be read twice, such as a pipe, is kept in memory.
+// newSource keeps in memory what cannot be read twice, such as a pipe.
 func newSource(ctx context.Context, file *os.File, budget *memory.Budget) (*source, error) {
 	s := &source{path: file.Name(), content: file}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 		s.size = info.Size()
-		return s, s.survey(ctx)
+		return s, nil
 	}
 	var content []byte
 	err := eachBlock(ctx, file, func(block []byte) error {
@@ -71,7 +71,7 @@ func newSource(ctx context.Context, file *os.File, budget *memory.Budget) (*sour
 		return nil, err
 	}
 	s.content, s.size = bytes.NewReader(content), int64(len(content))
-	return s, s.survey(ctx)
+	return s, nil
 }
 
 func (s *source) raw() io.Reader { return io.NewSectionReader(s.content, 0, s.size) }
@@ -93,6 +93,7 @@ func (s *source) digest(ctx context.Context) (string, error) {
 	return hex.EncodeToString(digest.Sum(nil)), err
 }
 
+// survey finds the encoding and counts the lines.
 func (s *source) survey(ctx context.Context) error {
 	head := make([]byte, min(s.size, 1024))
 	if _, err := io.ReadFull(s.raw(), head); err != nil {
