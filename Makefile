@@ -14,6 +14,7 @@ GOVULNCHECK := v1.11.0
 export JUPYTER_CONFIG_DIR := $(BUILD)/jupyter/config
 export JUPYTER_DATA_DIR := $(BUILD)/jupyter/data
 export JUPYTER_RUNTIME_DIR := $(BUILD)/jupyter/runtime
+export IPYTHONDIR := $(BUILD)/jupyter/ipython
 export PYTHONNOUSERSITE := 1
 unexport JUPYTER_PATH
 
