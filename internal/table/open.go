@@ -2,12 +2,10 @@ package table
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"maps"
-	"runtime"
 	"slices"
 
 	"aner-kernel/internal/memory"
@@ -103,11 +101,6 @@ func (form Form) check() error {
 		return fmt.Errorf("header_line counts from 1, so it cannot be %d", form.HeaderLine)
 	}
 	return nil
-}
-
-func (form Form) threads() int {
-	all := runtime.GOMAXPROCS(0)
-	return min(cmp.Or(form.Threads, all), all)
 }
 
 // given lists the settings that were not left to be worked out.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+
+	"aner-kernel/internal/tasks"
 )
 
 // ReadCSV reads a file in any ordinary form. The columns named in text stay text; the others' kinds are inferred.
@@ -18,7 +20,7 @@ func ReadCSV(ctx context.Context, path string, form Form, text []string) (*Table
 	defer cancel()
 	var t *Table
 	var digest string
-	err = runTasks(form.threads(), 2, func(task int) (err error) {
+	err = tasks.Run(form.Threads, 2, func(task int) (err error) {
 		if task == 1 {
 			digest, err = f.source.digest(ctx)
 		} else if t, err = f.readTable(ctx, text); err != nil {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"aner-kernel/internal/tasks"
 )
 
 // A batch is the rows in one block of a file.
@@ -31,9 +33,9 @@ func (f *File) eachRow(ctx context.Context, readers []*columnReader, done func(l
 	for f.split(r, current); ; current, next = next, current {
 		threads := 1
 		if len(current.lines)*len(readers) > fewCells {
-			threads = f.form.threads()
+			threads = f.form.Threads
 		}
-		err := runTasks(threads, 1+len(readers), func(task int) error {
+		err := tasks.Run(threads, 1+len(readers), func(task int) error {
 			if task > 0 {
 				return f.readColumn(readers[task-1], current)
 			}

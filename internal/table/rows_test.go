@@ -2,11 +2,9 @@ package table
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"runtime"
 	"strings"
-	"sync"
 	"testing"
 )
 
@@ -61,26 +59,4 @@ func TestRowsLongerThanABlockAreRead(t *testing.T) {
 			t.Errorf("row %d is wrong", row)
 		}
 	}
-}
-
-func TestTheFirstTasksErrorIsGiven(t *testing.T) {
-	errs := []error{nil, errors.New("first"), nil, errors.New("second")}
-	if err := runTasks(3, len(errs), func(task int) error { return errs[task] }); !errors.Is(err, errs[1]) {
-		t.Errorf("error = %v", err)
-	}
-}
-
-func TestAPanicOnAnyThreadReachesTheCaller(t *testing.T) {
-	defer func() {
-		if reason := recover(); reason != "fault" {
-			t.Errorf("recovered %v", reason)
-		}
-	}()
-	var started sync.WaitGroup
-	started.Add(2)
-	_ = runTasks(2, 2, func(int) error {
-		started.Done()
-		started.Wait() // so that each thread has one
-		panic("fault")
-	})
 }

@@ -3,9 +3,8 @@ package training
 import (
 	"cmp"
 	"context"
-	"runtime"
-	"sync"
-	"sync/atomic"
+
+	"aner-kernel/internal/tasks"
 )
 
 // Host is what work outside a back end, such as scaling and saving, needs from the context that it runs in.
@@ -18,29 +17,12 @@ type Host struct {
 // It returns the error of the first range that failed, whichever goroutine met it.
 func (h Host) Blocks(length, size int, do func(start, end int) error) error {
 	const blocksPerWorker = 4 // fewer do not repay waking a thread
-	failures := make([]error, (length+size-1)/size)
-	var next atomic.Int64
-	work := func() {
-		for {
-			block := int(next.Add(1)) - 1
-			if block >= len(failures) {
-				return
-			}
-			err := h.Context.Err()
-			if err == nil {
-				err = do(block*size, min((block+1)*size, length))
-			}
-			if err != nil {
-				failures[block] = err
-				next.Store(int64(len(failures)))
-			}
+	blocks := (length + size - 1) / size
+	threads := max(1, min(cmp.Or(h.Threads, blocks), blocks/blocksPerWorker))
+	return tasks.Run(threads, blocks, func(block int) error {
+		if err := h.Context.Err(); err != nil {
+			return err
 		}
-	}
-	var helpers sync.WaitGroup
-	for range min(cmp.Or(h.Threads, runtime.GOMAXPROCS(0)), len(failures)/blocksPerWorker) - 1 {
-		helpers.Go(work)
-	}
-	work()
-	helpers.Wait()
-	return cmp.Or(failures...)
+		return do(block*size, min((block+1)*size, length))
+	})
 }
