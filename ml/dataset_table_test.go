@@ -11,6 +11,7 @@ import (
 	"aner-kernel/internal/memory"
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/table"
+	"aner-kernel/internal/testkit"
 	"aner-kernel/nn"
 )
 
@@ -101,7 +102,7 @@ func TestWorkOnRowsHeedsInterruptsAndTheMemoryLimit(t *testing.T) {
 		"transform": func(c *nn.Context) error { return failure(model.encode(c, Iris(), "")) },
 	} {
 		c := plain()
-		c.SetCancel(&endsLater{Context: t.Context()})
+		c.SetCancel(testkit.CancelAfter(t.Context(), 0))
 		if err := work(c); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s after an interrupt: %v", name, err)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"aner-kernel/internal/report"
+	"aner-kernel/internal/testkit"
 )
 
 func TestAFitOutlivesASaveThatFailsOnItsWay(t *testing.T) {
@@ -64,7 +65,7 @@ func TestAnInterruptAtAnyMomentKeepsWhatWasTrained(t *testing.T) {
 	options.Epochs, options.Checkpoint = 2, filepath.Join(t.TempDir(), "model")
 	kept := 0
 	for looks := 0; ; looks++ {
-		l.SetCancel(&endsLater{Context: t.Context(), looks: looks})
+		l.SetCancel(testkit.CancelAfter(t.Context(), looks))
 		model, err := l.irisPlan().Fit(l.Context, irisSplit().Train(), options)
 		if stopped, ok := errors.AsType[*StoppedError](err); ok {
 			model = stopped.Model

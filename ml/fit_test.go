@@ -13,6 +13,7 @@ import (
 	"aner-kernel/devices"
 	"aner-kernel/internal/backend"
 	"aner-kernel/internal/report"
+	"aner-kernel/internal/testkit"
 	"aner-kernel/internal/training"
 	"aner-kernel/nn"
 )
@@ -114,12 +115,12 @@ func TestAnInterruptKeepsTheLastWholeEpoch(t *testing.T) {
 		want := l.fit(l.irisPlan(), options)
 
 		// The context ends a few operations into the fifth epoch.
-		ctx := &endsLater{Context: t.Context(), looks: math.MaxInt}
+		ctx := testkit.CancelAfter(t.Context(), math.MaxInt)
 		l.SetCancel(ctx)
 		options.Epochs, options.Checkpoint = 100, path
 		options.Gradients = func(epoch int, _ []float64) {
 			if epoch == 4 {
-				ctx.looks = 20
+				ctx.Looks.Store(20)
 			}
 		}
 		_, err := l.irisPlan().Fit(l.Context, irisSplit().Train(), options)
@@ -131,19 +132,6 @@ func TestAnInterruptKeepsTheLastWholeEpoch(t *testing.T) {
 		wantSame(t, latestVersion, stopped.Model, want)
 		wantSame(t, latestVersion, must(Load(l.Context, path)), want)
 	})
-}
-
-// endsLater is cancelled once it has been looked at so many more times.
-type endsLater struct {
-	context.Context
-	looks int
-}
-
-func (e *endsLater) Err() error {
-	if e.looks--; e.looks < 0 {
-		return context.Canceled
-	}
-	return nil
 }
 
 func TestALossThatIsNotFiniteStopsTheFitAndKeepsTheLastWholeEpoch(t *testing.T) {

@@ -7,15 +7,9 @@ import (
 
 	"aner-kernel/devices"
 	"aner-kernel/internal/memory"
+	"aner-kernel/internal/testkit"
 	"aner-kernel/nn"
 )
-
-func liveHeap() int64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
 
 func TestManySmallTensorsStopAtTheMemoryLimit(t *testing.T) {
 	add := func(r *rig, t *nn.Tensor) (*nn.Tensor, error) { return r.Add(t, t) }
@@ -28,7 +22,7 @@ func TestManySmallTensorsStopAtTheMemoryLimit(t *testing.T) {
 		"shared storage":     {devices.CPU, (*rig).Detach},
 	} {
 		t.Run(name, func(t *testing.T) {
-			limit := liveHeap() + 8<<20
+			limit := testkit.LiveHeap() + 8<<20
 			r := newRig(t, nn.Options{Memory: memory.NewBudget(limit, nil)})
 			r.configure(c.device, devices.Float64, devices.Preserve)
 			kept := append(make([]*nn.Tensor, 0, 200_000), r.ok(r.Parameter(r.placed(1, 0))))
@@ -41,7 +35,7 @@ func TestManySmallTensorsStopAtTheMemoryLimit(t *testing.T) {
 			if _, refused := errors.AsType[*memory.ExceededError](err); !refused {
 				t.Errorf("after %d tensors the error is %v, want the limit's", len(kept), err)
 			}
-			if used := liveHeap(); used > limit+limit/8 {
+			if used := testkit.LiveHeap(); used > limit+limit/8 {
 				t.Errorf("%d bytes are in use, and the limit is %d", used, limit)
 			}
 			runtime.KeepAlive(kept)

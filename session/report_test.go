@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"aner-kernel/devices"
+	"aner-kernel/internal/testkit"
 	"aner-kernel/session"
 )
 
@@ -204,9 +205,9 @@ func TestDevModeStaysBoundedOverAMillionOperations(t *testing.T) {
 		code += fmt.Sprintf("\nlet t%d = w * %d\nt%d.get(0, 0);", i, i, i)
 	}
 	n := newNotebook(t, session.Options{Mode: "dev"})
-	before := liveHeap()
+	before := testkit.LiveHeap()
 	var grown int64
-	o := n.runWith(t.Context(), code, session.Output{Print: func(string) { grown = liveHeap() - before }})
+	o := n.runWith(t.Context(), code, session.Output{Print: func(string) { grown = testkit.LiveHeap() - before }})
 	if o.Error != nil {
 		t.Fatal(o.Error)
 	}

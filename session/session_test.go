@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"aner-kernel/devices"
+	"aner-kernel/internal/testkit"
 	"aner-kernel/session"
 )
 
@@ -180,13 +180,6 @@ func TestEvaluate(t *testing.T) {
 	}
 }
 
-func liveHeap() int64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
-}
-
 func TestManyCellsLeaveMemoryFlat(t *testing.T) {
 	n := newNotebook(t, session.Options{})
 	runCells := func(count int) {
@@ -195,9 +188,9 @@ func TestManyCellsLeaveMemoryFlat(t *testing.T) {
 		}
 	}
 	runCells(100)
-	before := liveHeap()
+	before := testkit.LiveHeap()
 	runCells(repeats(10_000))
-	if grown := liveHeap() - before; grown > 200_000 {
+	if grown := testkit.LiveHeap() - before; grown > 200_000 {
 		t.Errorf("the cells left %d more bytes", grown)
 	}
 }

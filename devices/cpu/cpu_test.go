@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -18,6 +17,7 @@ import (
 
 	"aner-kernel/devices/cpu/internal/kernel"
 	"aner-kernel/internal/backend"
+	"aner-kernel/internal/testkit"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -97,25 +97,11 @@ func TestManyQueuesAtOnce(t *testing.T) {
 	group.Wait()
 }
 
-// A fuse is a context that is cancelled once it has been looked at a number of times.
-type fuse struct {
-	context.Context
-	looks atomic.Int64
-}
-
-func (f *fuse) Err() error {
-	if f.looks.Add(-1) < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 func TestLongOperationsKeepLookingAtTheirContext(t *testing.T) {
 	r := newRig(t, kernel.Supported()[0], backend.Float32)
 	for _, shape := range [][2]int{{2, 30000}, {30000, 2}} {
 		for _, s := range everyKind(shape[0], shape[1]) {
-			ctx := &fuse{Context: context.Background()}
-			ctx.looks.Store(2)
+			ctx := testkit.CancelAfter(context.Background(), 2)
 			if err := r.queue.Run(ctx, s.prepare(r)); !errors.Is(err, context.Canceled) {
 				t.Errorf("%s on %v gave %v after it was cancelled", s.name, shape, err)
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"aner-kernel/internal/backend"
+	"aner-kernel/internal/testkit"
 )
 
 const megabyte = 1 << 20
@@ -204,19 +205,6 @@ func TestAFailedCallThatKeepsTheContextKeepsTheDevice(t *testing.T) {
 	}
 }
 
-// countdown is a context that is cancelled once it has been asked a number of times.
-type countdown struct {
-	context.Context
-	left int
-}
-
-func (c *countdown) Err() error {
-	if c.left--; c.left < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 func TestALargeProductIsCutAndCanBeInterrupted(t *testing.T) {
 	isolated(t, nil, func(t *testing.T) {
 		const n = 600
@@ -229,7 +217,7 @@ func TestALargeProductIsCutAndCanBeInterrupted(t *testing.T) {
 			}
 			return calls(t, "cublasSgemm_v2")[before:]
 		}
-		cut := piecesOf(&countdown{context.Background(), 8}, context.Canceled)
+		cut := piecesOf(testkit.CancelAfter(context.Background(), 8), context.Canceled)
 		whole := piecesOf(context.Background(), nil)
 		b.expect(out, n)
 		if len(cut) == 0 || len(cut) > 8 || len(whole) <= 8 {

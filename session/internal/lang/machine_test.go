@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"aner-kernel/internal/testkit"
 	"aner-kernel/session/internal/lang"
 )
 
@@ -111,10 +112,7 @@ func TestRerunningACellDoesNotGrowMemory(t *testing.T) {
 			value := []string{"1", `"text"`, "box()"}[i%3]
 			h.mustRun("let x = " + value + "\nfn f() -> List { return List(x) }\nfn g() { x }\ng()")
 		}
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
+		return testkit.LiveHeap()
 	}
 	before := heapAfter(100)
 	const cells = 10_000

@@ -1,11 +1,11 @@
 package lang_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
 
+	"aner-kernel/internal/testkit"
 	"aner-kernel/session"
 	"aner-kernel/session/internal/lang"
 	"aner-kernel/session/internal/lang/builtin"
@@ -61,19 +61,6 @@ func TestIndexingAGrowingString(t *testing.T) {
 	}
 }
 
-// A countdown is a context that is cancelled once it has been asked so many times.
-type countdown struct {
-	context.Context
-	left int
-}
-
-func (c *countdown) Err() error {
-	if c.left--; c.left < 0 {
-		return context.Canceled
-	}
-	return nil
-}
-
 func TestAnInterruptLandsInsideABuiltin(t *testing.T) {
 	s := newSession(t, session.Options{})
 	_, result := execute(t, s, `var text = "é,"; var spaces = "  "; let items = List(); let names = Dictionary()
@@ -88,13 +75,13 @@ func TestAnInterruptLandsInsideABuiltin(t *testing.T) {
 		`String(List(text))`, `String(items)`, `items.join(",")`, `items.contains(-1)`, `items.sort()`, `names.keys()`,
 		`Bytes.from_values(items)`,
 	} {
-		ctx := &countdown{Context: t.Context(), left: 20}
+		ctx := testkit.CancelAfter(t.Context(), 20)
 		if err := s.Execute(ctx, session.Cell{Code: code + ";"}).Error; err == nil || err.Kind != lang.Interrupted {
 			t.Errorf("%s gave %v", code, err)
 		}
 	}
 	// This far, the sort has begun to move items.
-	if s.Execute(&countdown{Context: t.Context(), left: 300}, session.Cell{Code: "items.sort()"}).Error == nil {
+	if s.Execute(testkit.CancelAfter(t.Context(), 300), session.Cell{Code: "items.sort()"}).Error == nil {
 		t.Error("the sort was not interrupted")
 	}
 	if _, result := execute(t, s, "for i in 0..100 { assert(items.contains(i)) }"); result.Error != nil {
