@@ -127,7 +127,7 @@ func (p *plainNetwork) score(values []float64, labels, rows []int) (loss *nn.Ten
 func (p *plainNetwork) epoch(values []float64, number int, rate float64) (scores training.Scores) {
 	labels := p.setup.Train.Labels
 	order, count := make([]int, len(labels)), float64(len(labels))
-	rng.Permute(rng.Stream{Seed: 11, Use: rng.EpochOrder, Lane: uint32(number)}, order)
+	rng.PermuteFrom(rng.Stream{Seed: 11, Use: rng.EpochOrder, Lane: uint32(number)}, order, 0)
 	for rows := range slices.Chunk(order, p.setup.BatchSize) {
 		loss, hits := p.score(values, labels, rows)
 		scores.Loss += p.values(loss)[0] * float64(len(rows)) / count

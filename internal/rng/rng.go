@@ -59,10 +59,8 @@ func (s Stream) Normal(draw uint64) float64 {
 	return float64(radius * CosPi(2*unit(join(w[2], w[3]))))
 }
 
-// Permute fills order with a shuffle of 0 to len(order) - 1.
-func Permute[T int | int32 | float64](s Stream, order []T) { PermuteFrom(s, order, 0) }
-
-// PermuteFrom is Permute for an order whose first done elements Permute has filled, so a long one can be made in parts.
+// PermuteFrom fills order with a shuffle of 0 to len(order) - 1. Its first done elements are from an earlier call, so
+// a long one can be made in parts.
 func PermuteFrom[T int | int32 | float64](s Stream, order []T, done int) {
 	for i := done; i < len(order); i++ {
 		j, _ := bits.Mul64(s.Uint64(uint64(i)), uint64(i)+1)

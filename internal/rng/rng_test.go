@@ -42,7 +42,7 @@ func TestSeededValues(t *testing.T) {
 		}
 	}
 	order := make([]int, 8)
-	Permute(Stream{Seed: 2026, Use: TensorPermutation}, order)
+	PermuteFrom(Stream{Seed: 2026, Use: TensorPermutation}, order, 0)
 	if want := []int{2, 1, 6, 0, 5, 3, 7, 4}; !slices.Equal(order, want) {
 		t.Errorf("the permutation is %v, want %v", order, want)
 	}
