@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"aner-kernel/internal/memory"
 )
@@ -11,20 +12,20 @@ import (
 // Bounds limit what a plan may return, inclusively. A number counts as 8 bytes and a text as its length in UTF-8.
 type Bounds struct {
 	Rows, Bytes int64
-	Budget      *memory.Budget
 }
 
 // Unbounded sets no limit.
 func Unbounded() Bounds { return Bounds{Rows: math.MaxInt64, Bytes: math.MaxInt64} }
 
 // Collect runs the plan. A file is streamed: only the rows that are returned are kept.
-func (p *Plan) Collect(ctx context.Context, bounds Bounds) (*Table, error) {
+func (p *Plan) Collect(env Env, bounds Bounds) (*Table, error) {
 	// The table itself and its origin take about two columns' worth, and a source may have a batch of its own.
-	if err := bounds.Budget.Reserve(2 * (1 + len(p.columns.Columns)) * ColumnBytes); err != nil {
+	if err := env.Budget.Reserve(2 * (1 + len(p.columns.Columns)) * ColumnBytes); err != nil {
 		return nil, err
 	}
-	c := &collector{condition: p.Condition, bounds: bounds, result: p.Schema().Empty()}
-	origin, err := p.source.Read(ctx, bounds.Budget, func(batch *Table) error { return c.add(ctx, batch) })
+	c := &collector{budget: env.Budget, condition: p.Condition, bounds: bounds, result: p.Schema().Empty()}
+	origin, err := p.source.Read(env, slices.Repeat([]bool{true}, len(p.columns.Columns)),
+		func(batch *Table) error { return c.add(env.Context, batch) })
 	if err != nil {
 		return nil, err
 	}
@@ -35,6 +36,7 @@ func (p *Plan) Collect(ctx context.Context, bounds Bounds) (*Table, error) {
 
 // A collector gathers the rows that satisfy a condition, within bounds.
 type collector struct {
+	budget    *memory.Budget
 	condition *Condition
 	bounds    Bounds
 	bytes     int64
@@ -83,7 +85,7 @@ func (c *collector) take(rows []int) error {
 		}
 	}
 	// Twice a cell's size, for the copy that is made when a column grows.
-	if err := c.bounds.Budget.Reserve(2 * String.CellBytes() * len(rows) * len(c.batch.Columns)); err != nil {
+	if err := c.budget.Reserve(2 * String.CellBytes() * len(rows) * len(c.batch.Columns)); err != nil {
 		return err
 	}
 	for i, column := range c.batch.Columns {

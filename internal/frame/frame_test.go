@@ -71,7 +71,7 @@ func TestTheProvenanceOfALongChainNeedsNoStack(t *testing.T) {
 	const steps = 9000 // encoding/json checks 10,000 levels at most
 	last := &Table{Rows: 1, Columns: []*Column{{Name: "a", Type: Int64, Integers: []int64{1}}}}
 	for range steps {
-		last = testkit.Must(testkit.Must(last.Plan().Filter(Compare("a", ">", 0.0))).Collect(t.Context(), Unbounded()))
+		last = testkit.Must(testkit.Must(last.Plan().Filter(Compare("a", ">", 0.0))).Collect(In(t.Context()), Unbounded()))
 	}
 	digest := func(context.Context, *Table) (string, error) { return "", nil }
 	before := debug.SetMaxStack(256 << 10)

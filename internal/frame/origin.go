@@ -17,6 +17,7 @@ import (
 type Origin struct {
 	Path    string
 	SHA256  string // of the file
+	Files   *Files // stand for SHA256, if that is empty
 	Scanned int    // rows
 
 	Reader  string         // the builtin that read the file, such as "read_csv"

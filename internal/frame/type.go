@@ -18,7 +18,7 @@ type Type struct {
 	order func(c *Column, value any) func(row int) int
 }
 
-var types = []*Type{String, Int64, Float64}
+var types = []*Type{String, Int64, Float64, Bool, Date, Time}
 
 // String gives the type's name in Aner.
 func (t *Type) String() string { return t.name }

@@ -20,7 +20,7 @@ func TestARowPastTheLimitIsRefused(t *testing.T) {
 			t.Errorf("%v is not the error of a limit", err)
 		}
 	}
-	_, err := scanCounties(t, "fips,year,rate\n"+commas).Collect(t.Context(), frame.Unbounded())
+	_, err := scanCounties(t, "fips,year,rate\n"+commas).Collect(frame.In(t.Context()), frame.Unbounded())
 	wantError(t, err, "line 2", "more than 500000 cells")
 	list := strings.Repeat("x,", mostCells)
 	wantTable(t, "a\tb\n1\t"+list+"\n", Format{}, "a:Int64[1] b:String["+list+"]")

@@ -36,7 +36,7 @@ func TestTheWaitForAPipeCanBeInterrupted(t *testing.T) {
 	plan, _ := Scan(newPipe(t), frame.Schema{{Name: "a", Type: frame.String}}, "", "")
 	scanned := make(chan error)
 	go func() {
-		_, err := plan.Collect(ctx, frame.Unbounded())
+		_, err := plan.Collect(frame.In(ctx), frame.Unbounded())
 		scanned <- err
 	}()
 	_, err := Read(ctx, newPipe(t), Options{}, nil)

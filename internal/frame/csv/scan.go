@@ -43,7 +43,8 @@ func (f *strictFile) Path() string { return f.name }
 
 func (f *strictFile) Schema() frame.Schema { return f.schema }
 
-func (f *strictFile) Read(ctx context.Context, budget *memory.Budget, use func(*frame.Table) error) (frame.Origin, error) {
+func (f *strictFile) Read(env frame.Env, _ []bool, use func(*frame.Table) error) (frame.Origin, error) {
+	ctx, budget := env.Context, env.Budget
 	origin := frame.Origin{Path: f.name, Reader: "scan_csv", Options: map[string]any{"missing_token": f.missingToken}}
 	if f.missingToken != "" {
 		origin.MissingValues = []string{f.missingToken}
@@ -93,11 +94,8 @@ func (f *strictFile) newScanner(ctx context.Context, in io.Reader, budget *memor
 // readBatch refills the batch with as much as stays in the cache, or with the rows before the end or a fault.
 func (s *scanner) readBatch() (err error) {
 	const batchCells = 4096
-	b := s.batch
-	b.Rows, b.Lines, s.textBytes = 0, b.Lines[:0], 0
-	for _, c := range b.Columns {
-		c.Texts, c.Integers, c.Numbers, c.Missing = c.Texts[:0], c.Integers[:0], c.Numbers[:0], c.Missing[:0]
-	}
+	b := s.schema.Empty()
+	b.Origin.Path, s.batch, s.textBytes = s.name, b, 0
 	for err == nil && b.Rows*len(b.Columns) < batchCells && s.textBytes < blockSize {
 		err = s.readRow()
 	}

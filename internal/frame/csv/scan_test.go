@@ -33,7 +33,7 @@ func collected(t *testing.T, plan *frame.Plan, conditions ...*frame.Condition) *
 			t.Fatal(err)
 		}
 	}
-	result, err := plan.Collect(t.Context(), frame.Unbounded())
+	result, err := plan.Collect(frame.In(t.Context()), frame.Unbounded())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +70,7 @@ func TestScanNamesAnotherForm(t *testing.T) {
 		header + "1,2, 3\n":                `line 2, column "rate": " 3"`,
 		encodeAs(windowsUnicode, counties): "UTF-16",
 	} {
-		_, err := scanCounties(t, content).Collect(t.Context(), frame.Unbounded())
+		_, err := scanCounties(t, content).Collect(frame.In(t.Context()), frame.Unbounded())
 		wantError(t, err, want, "data.read_csv")
 	}
 	for row, want := range map[string]string{
@@ -78,7 +78,7 @@ func TestScanNamesAnotherForm(t *testing.T) {
 		"1,2,inf": `"inf" is not a valid Float64`, "1,2": "a comma for each empty cell",
 		"1,1_000,3": "not a valid Int64",
 	} {
-		_, err := scanCounties(t, header+row).Collect(t.Context(), frame.Unbounded())
+		_, err := scanCounties(t, header+row).Collect(frame.In(t.Context()), frame.Unbounded())
 		wantError(t, err, want, "line 2")
 	}
 }
@@ -110,12 +110,12 @@ func TestFiltersGiveTheSameRowsOfAFileAndOfATable(t *testing.T) {
 func TestBoundsAreInclusiveAndCountWhatIsReturned(t *testing.T) {
 	plan, _ := scanCounties(t, counties).Filter(frame.Compare("fips", "==", "53001"))
 	const bytes = 2 * (5 + 8 + 8)
-	if _, err := plan.Collect(t.Context(), frame.Bounds{Rows: 2, Bytes: bytes}); err != nil {
+	if _, err := plan.Collect(frame.In(t.Context()), frame.Bounds{Rows: 2, Bytes: bytes}); err != nil {
 		t.Error(err)
 	}
-	_, err := plan.Collect(t.Context(), frame.Bounds{Rows: 1, Bytes: bytes})
+	_, err := plan.Collect(frame.In(t.Context()), frame.Bounds{Rows: 1, Bytes: bytes})
 	wantError(t, err, "max_rows: 1")
-	_, err = plan.Collect(t.Context(), frame.Bounds{Rows: 2, Bytes: bytes - 1})
+	_, err = plan.Collect(frame.In(t.Context()), frame.Bounds{Rows: 2, Bytes: bytes - 1})
 	wantError(t, err, "max_bytes: 41")
 }
 
@@ -162,8 +162,8 @@ func TestAScanOfManyBatchesLosesNothing(t *testing.T) {
 	}
 	// Of two faults, the one on the earlier line is told.
 	broken := scanCounties(t, content.String()+"a,b,c\n")
-	_, err := broken.Collect(t.Context(), frame.Bounds{Rows: rows - 1, Bytes: math.MaxInt64})
+	_, err := broken.Collect(frame.In(t.Context()), frame.Bounds{Rows: rows - 1, Bytes: math.MaxInt64})
 	wantError(t, err, "max_rows")
-	_, err = broken.Collect(t.Context(), frame.Unbounded())
+	_, err = broken.Collect(frame.In(t.Context()), frame.Unbounded())
 	wantError(t, err, "line 10002")
 }

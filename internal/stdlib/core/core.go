@@ -18,7 +18,7 @@ const maxMessageBytes = 16 << 10
 // Module gives the types and the builtins.
 func Module() builtin.Module {
 	return builtin.Module{
-		Types:         []*builtin.Type{host.BytesType, dateType},
+		Types:         []*builtin.Type{host.BytesType, host.DateType},
 		Aliases:       aliases(),
 		Pure:          true,
 		Unimplemented: []string{"ndarray", "geo", "plot", "llm"},

@@ -4,20 +4,10 @@ import (
 	"cmp"
 	"time"
 
+	"aner-kernel/internal/calendar"
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/stdlib/host"
 )
-
-var dateType = host.Declare(host.Descriptor[calendarDay]{
-	Name: "Date",
-	Help: "A day of the Gregorian calendar. Dates compare with < and ==.",
-	Text: host.Always(func(d calendarDay) string { return d.Format(time.DateOnly) }),
-
-	Comparable: true,
-})
-
-// A calendarDay is the object of a Date value: midnight in UTC.
-type calendarDay struct{ time.Time }
 
 const dateExample = "let day = Date.try_parse(\"2001-02-03\").unwrap()\n"
 
@@ -27,7 +17,7 @@ func dateRecords() []builtin.Record {
 			Signature: "Date." + name + "() -> Int64", Help: help, Example: dateExample + "print(day." + name + "())",
 			Property: true,
 			Run: func(c *builtin.Call) (builtin.Value, error) {
-				return builtin.Int(get(builtin.Receiver[calendarDay](c).Time)), nil
+				return builtin.Int(get(builtin.Receiver[calendar.Date](c).Start().UTC())), nil
 			},
 		}
 	}
@@ -65,9 +55,9 @@ func dateParse(c *builtin.Call) (builtin.Value, error) {
 		result, err := c.Err(builtin.String(host.Briefly(c, c.Arg("text")) + " is not a date of the form YYYY-MM-DD"))
 		return result, cmp.Or(err, c.Interrupted()) // an interrupt cuts the quotation short
 	}
-	return c.Ok(dateType.Wrap(calendarDay{day}))
+	return c.Ok(host.DateType.Wrap(calendar.Time(day.UnixMicro()).Date()))
 }
 
 func compareDates(a, b builtin.Value) int {
-	return a.Object().(calendarDay).Compare(b.Object().(calendarDay).Time)
+	return cmp.Compare(a.Object().(calendar.Date), b.Object().(calendar.Date))
 }

@@ -60,7 +60,7 @@ func isOrdered(t *builtin.Type) bool {
 	case builtin.TupleKind:
 		return !slices.ContainsFunc(t.Parts(), func(part *builtin.Type) bool { return !isOrdered(part) })
 	}
-	return t == dateType
+	return t == host.DateType
 }
 
 // inOneOrder reports whether two values can be sorted among each other.

@@ -12,6 +12,7 @@ import (
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/render"
 	"aner-kernel/internal/stdlib/host"
+	"aner-kernel/internal/tasks"
 )
 
 // TableType is the type of a table.
@@ -45,6 +46,11 @@ func Module() builtin.Module {
 }
 
 func tableArg(c *builtin.Call) *frame.Table { return builtin.Receiver[*frame.Table](c) }
+
+func envOf(c *builtin.Call) frame.Env {
+	nn := host.NN(c)
+	return frame.Env{Host: tasks.Host{Context: c.Context, Threads: nn.Host().Threads}, Budget: nn.Budget(), Warn: nn.Warn}
+}
 
 func sources() []builtin.Record {
 	return []builtin.Record{{

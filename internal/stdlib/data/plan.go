@@ -141,7 +141,6 @@ func planResult(operation string, plan *frame.Plan, err error) (builtin.Value, e
 
 func collect(c *builtin.Call) (builtin.Value, error) {
 	bounds := frame.Unbounded()
-	bounds.Budget = host.NN(c).Budget()
 	if c.Has("max_rows") {
 		bounds.Rows = c.Int64("max_rows")
 	}
@@ -156,7 +155,7 @@ func collect(c *builtin.Call) (builtin.Value, error) {
 	case c.Has("batch_rows") && c.Int("batch_rows") < 1:
 		return builtin.Value{}, fmt.Errorf("data.collect: batch_rows must be at least 1, but it is %d", c.Int("batch_rows"))
 	}
-	return TableType.Return(planArg(c).Collect(c.Context, bounds))
+	return TableType.Return(planArg(c).Collect(envOf(c), bounds))
 }
 
 // columnName is what a DataColumn wraps.

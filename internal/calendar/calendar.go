@@ -1,0 +1,38 @@
+// Package calendar has days and moments of the Gregorian calendar, with no zone, in the years 0 to 9999.
+package calendar
+
+import "time"
+
+// A Date counts days from 1970-01-01.
+type Date int64
+
+// A Time counts microseconds from the start of that day.
+type Time int64
+
+// Day is the length of a day.
+const Day Time = 24 * 60 * 60 * 1e6
+
+// The ends of the calendar.
+const (
+	FirstDate Date = -719_528
+	LastDate  Date = 2_932_896
+)
+
+// Start gives the day's midnight.
+func (d Date) Start() Time { return Time(d) * Day }
+
+// Date gives the day that t falls in.
+func (t Time) Date() Date {
+	if t < 0 {
+		t -= Day - 1
+	}
+	return Date(t / Day)
+}
+
+// UTC gives t as Go's time package has it.
+func (t Time) UTC() time.Time { return time.UnixMicro(int64(t)).UTC() }
+
+func (d Date) String() string { return d.Start().UTC().Format(time.DateOnly) }
+
+// String leaves out a fraction of a second that is zero.
+func (t Time) String() string { return t.UTC().Format(time.DateTime + ".999999") }
