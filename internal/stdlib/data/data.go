@@ -39,7 +39,7 @@ func Module() builtin.Module {
 		Types:   []*builtin.Type{TableType, schemaType, planType, columnType, conditionType},
 		Aliases: map[string][]string{"t": {"table"}, "name": {"column"}},
 		Records: slices.Concat(
-			sources(), schemaRecords(), planRecords(), conditionRecords(),
+			csvRecords(), sources(), schemaRecords(), planRecords(), conditionRecords(),
 			cellRecords(), tableMethods(), originRecords(),
 		),
 	}
@@ -54,13 +54,6 @@ func envOf(c *builtin.Call) frame.Env {
 
 func sources() []builtin.Record {
 	return []builtin.Record{{
-		Signature: "read_csv(path: String, " + CSVFormatParams + ", text?: List) -> DataTable",
-		Help: "Reads a CSV file, working out its form and each column's type; those named in text stay Strings. " +
-			CSVGuessHelp,
-		Example: PlantsExample + "plants.save_csv(\"plants.csv\")\n" + `print(data.read_csv("plants.csv"))`,
-		Choices: map[string][]string{"decimal": {".", ","}},
-		Run:     readCSV,
-	}, {
 		Signature: "table(columns: Dictionary) -> DataTable",
 		Help: "Makes a table from Lists or n×1 Tensors of one length, by column name. " +
 			"A List holds Strings or numbers; nan is a missing number.",
@@ -74,21 +67,6 @@ func sources() []builtin.Record {
 		Example:   PlantsExample + `print(data.tensor(plants, columns: List("id", "height")))`,
 		Run:       tensorOf,
 	}}
-}
-
-func readCSV(c *builtin.Call) (builtin.Value, error) {
-	format, err := CSVFormat(c)
-	if err != nil {
-		return builtin.Value{}, err
-	}
-	text, err := OptionalStrings(c, "text")
-	if err != nil {
-		return builtin.Value{}, err
-	}
-	options := csv.Options{
-		Format: format, Budget: host.NN(c).Budget(), Threads: host.NN(c).Host().Threads, Warn: host.NN(c).Warn,
-	}
-	return TableType.Return(csv.Read(c.Context, c.Str("path"), options, text))
 }
 
 type cellReader func(c *frame.Column, row int) (builtin.Value, error)
@@ -177,14 +155,6 @@ func tableMethods() []builtin.Record {
 		Example:   PlantsExample + "print(plants.describe())",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			return TableType.Return(tableArg(c).Describe(c.Context, host.NN(c).Budget()))
-		},
-	}, {
-		Signature: "DataTable.save_csv(path: String, overwrite: Bool = false)",
-		Help:      "Writes the table with commas and LF, a missing cell empty. An existing file needs overwrite: true.",
-		Example:   PlantsExample + `plants.save_csv("plants.csv")`,
-		Serial:    true,
-		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return builtin.Unit, csv.Save(c.Context, tableArg(c), c.Str("path"), c.Bool("overwrite"))
 		},
 	}}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"aner-kernel/internal/frame"
-	"aner-kernel/internal/frame/csv"
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/render"
 	"aner-kernel/internal/report"
@@ -92,21 +91,6 @@ func schemaRecords() []builtin.Record {
 func planRecords() []builtin.Record {
 	const tall = `data.filter(plants, data.col("height") > 2)`
 	return []builtin.Record{{
-		Signature: "scan_csv(path: String, schema: DataSchema, missing_token: String, encoding?: String) -> DataPlan",
-		Help: "Plans to read a file, and guesses nothing: UTF-8 (or encoding), commas, LF or CRLF, and the schema's names " +
-			"on the first line. Only missing_token is missing, and only in a nullable column. " +
-			"data.read_csv reads other forms.",
-		Example: PlantsExample + "plants.save_csv(\"plants.csv\")\n" + schemaExample +
-			`print(data.collect(data.scan_csv("plants.csv", schema, missing_token: "")))`,
-		Run: func(c *builtin.Call) (builtin.Value, error) {
-			schema := builtin.Arg[*frame.SchemaDraft](c, "schema").Schema()
-			if err := c.Reserve(len(schema) * frame.ColumnBytes); err != nil {
-				return builtin.Value{}, err
-			}
-			plan, err := csv.Scan(c.Str("path"), schema, c.Str("missing_token"), c.Str("encoding"))
-			return planResult("data.scan_csv", plan, err)
-		},
-	}, {
 		Signature: "filter(table: DataTable, condition: DataCondition) -> DataPlan\n" +
 			"filter(plan: DataPlan, condition: DataCondition) -> DataPlan",
 		Help:    "Plans to keep the rows that satisfy a condition, in their order.",
