@@ -1,0 +1,43 @@
+package calendar
+
+import "time"
+
+// A moment is what a text says, not yet checked against the calendar.
+type moment struct {
+	year, month, day            int
+	hour, minute, second, micro int
+	finer                       bool // than a microsecond
+	zoned                       bool
+	offset                      int // seconds east of UTC
+}
+
+func (m *moment) date() (Date, cause) {
+	t, why := m.time()
+	switch {
+	case why != none:
+		return 0, why
+	case m.hour|m.minute|m.second|m.micro != 0:
+		return 0, hasClock
+	case m.offset != 0:
+		return 0, hasZone
+	}
+	return t.Date(), none
+}
+
+func (m *moment) time() (Time, cause) {
+	switch {
+	case m.month < 1 || m.month > 12:
+		return 0, noSuchMonth
+	case m.day < 1 || m.day > 28 && m.day > time.Date(m.year, time.Month(m.month+1), 0, 0, 0, 0, 0, time.UTC).Day():
+		return 0, noSuchDay
+	case m.hour > 24 || m.minute > 59 || m.second > 59 || m.hour == 24 && m.minute|m.second|m.micro != 0:
+		return 0, noSuchClock // 24:00 is ISO 8601's end of the day
+	case m.finer:
+		return 0, tooFine
+	}
+	t := Time(time.Date(m.year, time.Month(m.month), m.day, m.hour, m.minute, m.second-m.offset, 0, time.UTC).Unix())
+	if t = t*1e6 + Time(m.micro); t < FirstDate.Start() || t >= (LastDate+1).Start() {
+		return 0, outOfRange
+	}
+	return t, none
+}
