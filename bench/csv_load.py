@@ -1,4 +1,4 @@
-"""Time loading a CSV file of numbers into a tensor, beside pandas.
+"""Time loading a CSV file of numbers into a tensor, beside pandas and Polars.
 
 Each load runs in a fresh process, which times itself, so start-up and imports are left out. Peak memory is that of the
 whole process.
@@ -19,12 +19,16 @@ from table import Row, Target
 NAMES = [f"x{i}" for i in range(20)]
 BLOCK_ROWS = 10_000  # formatting is slow, so a file repeats a block of rows
 
-PANDAS = """
-import time, pandas as pd
+PYTHON = """
+import time, numpy, {module}
 start = time.perf_counter()
-features = pd.read_csv("rows.csv").drop(columns="label").to_numpy()
+features = {load}.to_numpy()
 print(time.perf_counter() - start, features.sum())
 """
+PEER_LOADS = {
+    "pandas": 'pandas.read_csv("rows.csv").drop(columns="label")',
+    "Polars": 'polars.read_csv("rows.csv").drop("label")',
+}
 
 ANER = """
 import aner.{module}
@@ -67,7 +71,9 @@ def write_rows(path: Path, rows: int) -> None:
 def load_each(aner: Path, folder: Path, rows: int, rounds: int) -> dict[str, Load]:
     """Gives each reader's best time and worst peak."""
     write_rows(folder / "rows.csv", rows)
-    commands = {"pandas": [sys.executable, "-c", PANDAS]}
+    commands = {
+        name: [sys.executable, "-c", PYTHON.format(module=name.lower(), load=load)] for name, load in PEER_LOADS.items()
+    }
     for name, load in LOADS.items():
         (folder / f"{name}.aner").write_text(ANER.format(module=name.split(".")[0], load=load))
         commands[name] = [str(aner), f"{name}.aner"]
@@ -84,13 +90,13 @@ def load_each(aner: Path, folder: Path, rows: int, rounds: int) -> dict[str, Loa
 
 def measure(aner: Path, folder: Path, rows: int, rounds: int) -> Iterator[Row]:
     tenth, whole = (load_each(aner, folder, count, rounds) for count in (rows // 10, rows))
-    pandas, tensor_bytes = whole["pandas"], 8 * rows * len(NAMES)
+    tensor_bytes = 8 * rows * len(NAMES)
     for name in LOADS:
-        times = {"pandas": pandas.seconds, "10 × a tenth": 10 * tenth[name].seconds}
-        yield Row(f"csv {name}", whole[name].seconds, times, Target(("pandas",), must=0.5))
+        times = {peer: whole[peer].seconds for peer in PEER_LOADS} | {"10 × a tenth": 10 * tenth[name].seconds}
+        yield Row(f"csv {name}", whole[name].seconds, times, Target(tuple(PEER_LOADS), must=0.8, aim=1.2))
         peaks = {
             "3 × tensor": 3 * tensor_bytes,
-            "pandas": pandas.peak_bytes,
+            **{peer: whole[peer].peak_bytes for peer in PEER_LOADS},
             "10 × a tenth": 10 * tenth[name].peak_bytes,
         }
         yield Row(f"csv {name}, peak", whole[name].peak_bytes, peaks, Target(("3 × tensor",), must=1), unit="bytes")
