@@ -18,6 +18,13 @@ const (
 	LastDate  Date = 2_932_896
 )
 
+func dateOf(year, month, day int) Date {
+	return Date(time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Unix() / int64(Day/1e6))
+}
+
+// Weekday is 1 for Monday and 7 for Sunday.
+func (d Date) Weekday() int { return int((d%7+7+3)%7) + 1 }
+
 // Start gives the day's midnight.
 func (d Date) Start() Time { return Time(d) * Day }
 
@@ -28,6 +35,9 @@ func (t Time) Date() Date {
 	}
 	return Date(t / Day)
 }
+
+// DaysSince gives the days from other to t, with their fraction.
+func (t Time) DaysSince(other Time) float64 { return float64(t-other) / float64(Day) }
 
 // UTC gives t as Go's time package has it.
 func (t Time) UTC() time.Time { return time.UnixMicro(int64(t)).UTC() }

@@ -6,20 +6,20 @@ import "strings"
 func ParseDate(text string) (Date, error) {
 	var m moment
 	if !m.readISO(text) {
-		return 0, newError(text, notISO)
+		return 0, newError(text, "", notISO)
 	}
 	day, why := m.date()
-	return day, newError(text, why)
+	return day, newError(text, "", why)
 }
 
 // ParseTime reads a moment in ISO 8601; a bare day is its midnight. A time with a zone becomes UTC, and is zoned.
 func ParseTime(text string) (t Time, zoned bool, err error) {
 	var m moment
 	if !m.readISO(text) {
-		return 0, false, newError(text, notISO)
+		return 0, false, newError(text, "", notISO)
 	}
 	t, why := m.time()
-	return t, m.zoned, newError(text, why)
+	return t, m.zoned, newError(text, "", why)
 }
 
 func (m *moment) readISO(text string) bool {
@@ -27,7 +27,7 @@ func (m *moment) readISO(text string) bool {
 	m.year = s.number(4, 4)
 	if s.skip('-') {
 		m.month = s.number(1, 2)
-		s.need('-')
+		s.require(s.skip('-'))
 		m.day = s.number(1, 2)
 	} else {
 		m.month, m.day = s.number(2, 2), s.number(2, 2)
@@ -54,7 +54,7 @@ func (m *moment) readClock(s *scanner) {
 			return
 		}
 	default:
-		s.failed = s.failed || s.at-start < 2
+		s.require(s.at-start == 2)
 		return
 	}
 	if m.second = s.number(2, 2); s.skip('.') || s.skip(',') {
@@ -80,7 +80,7 @@ func (m *moment) readZone(s *scanner) {
 	}
 	west := s.skip('-')
 	if !west {
-		s.need('+')
+		s.require(s.skip('+'))
 	}
 	hours, minutes, seconds := s.number(2, 2), 0, 0
 	if colon := s.skip(':'); colon || s.atDigit() {
@@ -88,7 +88,7 @@ func (m *moment) readZone(s *scanner) {
 			seconds = s.number(2, 2)
 		}
 	}
-	s.failed = s.failed || hours > 23 || minutes > 59 || seconds > 59
+	s.require(hours < 24 && minutes < 60 && seconds < 60)
 	if m.offset = (hours*60+minutes)*60 + seconds; west {
 		m.offset = -m.offset
 	}

@@ -1,7 +1,5 @@
 package calendar
 
-import "time"
-
 // A moment is what a text says, not yet checked against the calendar.
 type moment struct {
 	year, month, day            int
@@ -28,15 +26,15 @@ func (m *moment) time() (Time, cause) {
 	switch {
 	case m.month < 1 || m.month > 12:
 		return 0, noSuchMonth
-	case m.day < 1 || m.day > 28 && m.day > time.Date(m.year, time.Month(m.month+1), 0, 0, 0, 0, 0, time.UTC).Day():
+	case m.day < 1 || m.day > 28 && m.day > int(dateOf(m.year, m.month+1, 1)-dateOf(m.year, m.month, 1)):
 		return 0, noSuchDay
 	case m.hour > 24 || m.minute > 59 || m.second > 59 || m.hour == 24 && m.minute|m.second|m.micro != 0:
 		return 0, noSuchClock // 24:00 is ISO 8601's end of the day
 	case m.finer:
 		return 0, tooFine
 	}
-	t := Time(time.Date(m.year, time.Month(m.month), m.day, m.hour, m.minute, m.second-m.offset, 0, time.UTC).Unix())
-	if t = t*1e6 + Time(m.micro); t < FirstDate.Start() || t >= (LastDate+1).Start() {
+	t := dateOf(m.year, m.month, m.day).Start() + Time(((m.hour*60+m.minute)*60+m.second-m.offset)*1e6+m.micro)
+	if t < FirstDate.Start() || t >= (LastDate+1).Start() {
 		return 0, outOfRange
 	}
 	return t, none

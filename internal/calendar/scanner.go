@@ -1,6 +1,9 @@
 package calendar
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // A scanner walks a text. It remembers a failure, so that its user checks once, at the end.
 type scanner struct {
@@ -21,10 +24,27 @@ func (s *scanner) skip(b byte) bool {
 	return false
 }
 
-func (s *scanner) need(b byte) {
-	if !s.skip(b) {
-		s.failed = true
+func (s *scanner) require(ok bool) { s.failed = s.failed || !ok }
+
+// spaces skips white space, of which there must be some between two other things.
+func (s *scanner) spaces() {
+	at := len(s.text) - len(strings.TrimLeftFunc(s.text[s.at:], unicode.IsSpace))
+	s.require(at > s.at || at == 0 || at == len(s.text) || s.text[at-1] <= ' ')
+	s.at = at
+}
+
+// name reads one of names, whole or as its first three letters, and gives its place from 1.
+func (s *scanner) name(names []string) int {
+	for i, name := range names {
+		if s.word(name[:3]) {
+			if !s.word(name[3:]) && name == "September" && !s.atEnd() && s.text[s.at] == 't' {
+				s.at++ // as the British write it
+			}
+			return i + 1
+		}
 	}
+	s.failed = true
+	return 0
 }
 
 // word skips w, in any case, if it comes next.
@@ -42,9 +62,7 @@ func (s *scanner) number(least, most int) (n int) {
 	for ; at < end && s.text[at]-'0' <= 9; at++ {
 		n = n*10 + int(s.text[at]-'0')
 	}
-	if at-s.at < least {
-		s.failed = true
-	}
+	s.require(at-s.at >= least)
 	s.at = at
 	return n
 }
