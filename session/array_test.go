@@ -123,6 +123,7 @@ func TestProgramsKeepTheirOwnUsesOfTheNewNames(t *testing.T) {
 		let array = List(grown(NDArray(1)).size)
 		array.append(3)
 		array`, "List(2, 3)")
+	n.gives("let Time = List(1)\nTime.len()", "1")
 }
 
 func TestLoadGivesAnArrayForWhatATensorCannotHold(t *testing.T) {

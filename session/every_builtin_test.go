@@ -26,7 +26,7 @@ const uncountedBytes = 3 << 19
 
 // smallTypes cannot be huge. Every other host type needs a value in testdata/huge.aner.
 var smallTypes = strings.Fields(`Comparison Date Devices Execution GradientCheck MemoryUsage Moments ParallelExecution
-	Schedule`)
+	Schedule Time`)
 
 // quickBuiltins need not look for an interrupt: they take a moment, or make one pass at the speed of memory.
 var quickBuiltins = strings.Fields(`

@@ -1,4 +1,4 @@
-// Package core has what needs no import: print, conversions, Strings, containers, Bytes and Dates.
+// Package core has what needs no import: print, conversions, Strings, containers, Bytes, Dates and Times.
 package core
 
 import (
@@ -18,7 +18,7 @@ const maxMessageBytes = 16 << 10
 // Module gives the types and the builtins.
 func Module() builtin.Module {
 	return builtin.Module{
-		Types:         []*builtin.Type{host.BytesType, host.DateType},
+		Types:         []*builtin.Type{host.BytesType, host.DateType, host.TimeType},
 		Aliases:       aliases(),
 		Pure:          true,
 		Unimplemented: []string{"ndarray", "geo", "plot", "llm"},
@@ -26,7 +26,7 @@ func Module() builtin.Module {
 			functions(), conversionRecords(),
 			stringSearchRecords(), stringEditRecords(), listItemRecords(), listWholeRecords(), derivedListRecords(), orderRecords(), sumRecords(),
 			dictionaryRecords(),
-			resultRecords(), bytesRecords(), dateRecords(), layoutRecords(), unicodeRecords(),
+			resultRecords(), bytesRecords(), dateRecords(), timeRecords(), layoutRecords(), unicodeRecords(),
 		),
 	}
 }

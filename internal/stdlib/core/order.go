@@ -13,7 +13,7 @@ import (
 	"aner-kernel/internal/stdlib/host"
 )
 
-const orderRule = "only numbers, only Strings or only Dates, or else Bools or tuples of these"
+const orderRule = "only numbers, only Strings, only Dates or only Times, or else Bools or tuples of these"
 
 func orderRecords() []builtin.Record {
 	extreme := func(name, which string, sign int) builtin.Record {
@@ -47,8 +47,8 @@ func hasOrder(args []*builtin.Type) error {
 		key = args[1].Last()
 	}
 	if !isOrdered(key) {
-		return fmt.Errorf("%s has no order; use sorted(by: fn(item) => …) with a number, a String, a Date or a tuple "+
-			"of these", key.WithArticle())
+		return fmt.Errorf("%s has no order; use sorted(by: fn(item) => …) with a number, a String, a Date, a Time "+
+			"or a tuple of these", key.WithArticle())
 	}
 	return nil
 }
@@ -60,7 +60,7 @@ func isOrdered(t *builtin.Type) bool {
 	case builtin.TupleKind:
 		return !slices.ContainsFunc(t.Parts(), func(part *builtin.Type) bool { return !isOrdered(part) })
 	}
-	return t == host.DateType
+	return t == host.DateType || t == host.TimeType
 }
 
 // inOneOrder reports whether two values can be sorted among each other.
@@ -117,7 +117,7 @@ func compare(a, b builtin.Value) int {
 	case builtin.TupleKind:
 		return slices.CompareFunc(a.Parts(), b.Parts(), compare)
 	case builtin.HostKind:
-		return compareDates(a, b)
+		return cmp.Compare(timeOf(a), timeOf(b))
 	}
 	return builtin.CompareNumbers(a, b)
 }

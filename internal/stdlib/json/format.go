@@ -88,7 +88,7 @@ func (w *writer) float(x float64) error {
 
 func (w *writer) other(v builtin.Value) error {
 	switch t := v.Type(); {
-	case t.Name == "Date":
+	case t == host.DateType || t == host.TimeType:
 		text, err := w.call.Text(v)
 		w.quoted(text)
 		return err

@@ -17,7 +17,7 @@ func Module() builtin.Module {
 		}, {
 			Signature: "format(value: Any) -> String\nformat(value: Any, indent: Int64) -> String",
 			Help: "Writes JSON: without spaces, or on lines indented by so many for each level. " +
-				"A struct becomes an object, a tuple an array, a Date a string, and () null.",
+				"A struct becomes an object, a tuple an array, a Date or a Time a string, and () null.",
 			Example: "let row = List(1, 2.0, \"three\")\nprint(json.format(row))\nprint(json.format(row, indent: 2))",
 			Run: func(c *builtin.Call) (builtin.Value, error) {
 				if !c.Has("indent") {
