@@ -39,6 +39,16 @@ func (d *Dataset) checkCategories(c *frame.Column, found tally) error {
 	return d.checkSpellings(c, found)
 }
 
+// calendarError refuses days and times, since no one number or set of categories suits every use of them.
+func (d *Dataset) calendarError(c *frame.Column, isTarget bool) error {
+	if isTarget {
+		return fmt.Errorf("%s: the target %q is a %s, which is not a class; derive classes from it, "+
+			`as with data.col(%[2]q).format("%%Y-%%m")`, d.name, c.Name, c.Type)
+	}
+	return fmt.Errorf("%s: the column %q is a %s, which is not a feature; pass ignore: List(%[2]q). To learn from it, "+
+		"first derive numbers, as with data.col(%[2]q).month(), .weekday() or .days_since(…)", d.name, c.Name, c.Type)
+}
+
 // looksLikeIdentifier is true if so few values repeat that nothing could be learnt from them.
 func looksLikeIdentifier(different, rows int) bool {
 	return different == rows && rows >= 6 ||

@@ -75,7 +75,7 @@ func (r *encodedRows) warnings() []report.Warning {
 	var imputed, unseen []columnWarning
 	for _, e := range r.encoders {
 		switch {
-		case e.imputed > 0 && e.Kind == numberColumn:
+		case e.imputed > 0 && e.Kind != categoryColumn:
 			imputed = append(imputed, warnOf(e.Name, e.imputed,
 				"%q is missing in %s, where the training rows' median, %s, takes its place.",
 				e.Name, report.Rows(e.imputed), frame.FormatNumber(*e.Fill)))
@@ -136,15 +136,20 @@ func (e Encoding) bind(c *tensor.Context, d *Dataset) (*encodedRows, error) {
 		return nil, fmt.Errorf("the model needs a column that %s lacks: %w", d.name, err)
 	}
 	encoders := make([]*encoder, len(e))
-	for i, c := range e {
+	for i, column := range e {
 		if frame.Interrupted(ctx, i) {
 			return nil, ctx.Err()
 		}
 		source := d.features[sources[i]]
-		if c.Kind == numberColumn && source.Type == frame.String && source.hasValue(d.rows) {
-			return nil, fmt.Errorf("the model takes numbers in the column %q, but %s has text there", c.Name, d.name)
+		if column.Kind == numberColumn && source.Type == frame.String && source.hasValue(d.rows) {
+			return nil, fmt.Errorf("the model takes numbers in the column %q, but %s has text there", column.Name, d.name)
 		}
-		encoders[i] = &encoder{column: c, source: source, locate: d.locate, places: c.places()}
+		if column.Kind == boolColumn && source.Type != frame.Bool {
+			if source.Column, err = d.asBools(c, source); err != nil {
+				return nil, err
+			}
+		}
+		encoders[i] = &encoder{column: column, source: source, locate: d.locate, places: column.places()}
 	}
 	const blockValues = 16 << 10
 	width := e.Width()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"aner-kernel/internal/frame"
 	"aner-kernel/internal/report"
@@ -18,10 +19,11 @@ type Encoding []column
 // The types of column.
 const (
 	numberColumn   = "number"
+	boolColumn     = "bool"
 	categoryColumn = "category"
 )
 
-// A column of numbers gives one input. One of categories gives an input for each, of which at most one is 1.
+// A column of numbers or Bools gives one input. One of categories gives an input for each, of which at most one is 1.
 type column struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
@@ -43,7 +45,10 @@ func (d *Dataset) PlainEncoding() Encoding {
 	e := make(Encoding, len(d.features))
 	for i, f := range d.features {
 		e[i] = column{Name: f.Name, Kind: numberColumn, MissingValues: d.missingValues}
-		if f.Type == frame.String {
+		switch f.Type {
+		case frame.Bool:
+			e[i].Kind = boolColumn
+		case frame.String:
 			e[i] = column{Name: f.Name, Kind: categoryColumn, Categories: f.categories, MissingText: d.missingText}
 		}
 	}
@@ -113,6 +118,11 @@ func (e Encoding) Width() int {
 	return width
 }
 
+// HasBool reports whether a column is one of Bools, which only later checkpoints know.
+func (e Encoding) HasBool() bool {
+	return slices.ContainsFunc(e, func(c column) bool { return c.Kind == boolColumn })
+}
+
 func (e Encoding) names() []string {
 	names := make([]string, len(e))
 	for i, c := range e {
@@ -125,7 +135,7 @@ func (e Encoding) names() []string {
 func (e Encoding) FeatureNames() []string {
 	names := make([]string, 0, e.Width())
 	for _, c := range e {
-		if c.Kind == numberColumn {
+		if c.Kind != categoryColumn {
 			names = append(names, c.Name)
 		}
 		for _, category := range c.Categories {
@@ -149,7 +159,7 @@ func (e Encoding) Validate() error {
 	for _, c := range e {
 		category, repeated := firstRepeat(c.Categories)
 		switch {
-		case c.Kind != numberColumn && c.Kind != categoryColumn:
+		case c.Kind != numberColumn && c.Kind != boolColumn && c.Kind != categoryColumn:
 			return fmt.Errorf("the column %s has the unknown kind %s", report.Quote(c.Name), report.Quote(c.Kind))
 		case (c.Kind == categoryColumn) != (len(c.Categories) > 0):
 			return fmt.Errorf("the %s column %s has %d categories", c.Kind, report.Quote(c.Name), len(c.Categories))

@@ -156,6 +156,9 @@ func (d *Dataset) assignColumns(c *tensor.Context, t *frame.Table, roles columnR
 			d.carried = append(d.carried, column)
 			continue
 		}
+		if column.Type == frame.Date || column.Type == frame.Time {
+			return nil, d.calendarError(column, isTarget)
+		}
 		if column.Type == frame.String || roles.text[column.Name] {
 			if column, err = column.AsText(c.Host().Context, c.Budget()); err != nil {
 				return nil, err
@@ -209,6 +212,7 @@ func (e Encoding) ReadCSV(c *tensor.Context, path string, format csv.Format) (*D
 	if err != nil {
 		return nil, err
 	}
+	d.missingValues = format.MissingValues
 	for _, column := range t.Columns {
 		if needed[column.Name] {
 			d.features = append(d.features, feature{Column: column, stride: 1})

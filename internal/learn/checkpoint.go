@@ -55,6 +55,14 @@ type description struct {
 	History   *historySection   `json:"history,omitempty"`
 }
 
+// sections gives the version whose sections and tensors the file should have.
+func (d *description) sections() int {
+	if d.Version == extendedVersion && d.Optimizer == nil {
+		return weightsVersion
+	}
+	return d.Version
+}
+
 type optimizerSection struct {
 	Name  string `json:"name"`
 	Steps int    `json:"steps,omitempty"`
@@ -110,7 +118,11 @@ func (m *Model) write(ctx context.Context, w io.Writer, version int, budget *mem
 	if version >= extendedVersion {
 		tensors = append(tensors, m.history.tensor())
 	}
-	text, err := json.Marshal(m.describe(version))
+	d := m.describe(version)
+	if m.columns.HasBool() {
+		d.Version = extendedVersion // also for the weights alone
+	}
+	text, err := json.Marshal(d)
 	if err != nil {
 		return err
 	}
@@ -126,7 +138,7 @@ func (m *Model) fitsVersion5() bool {
 	known := func(name string) bool {
 		return slices.Contains(strings.Fields("dense relu tanh sigmoid cross_entropy mse adam sgd"), name)
 	}
-	return m.history.Len() <= mostListedEpochs && known(m.loss) && known(m.optimizer) &&
+	return m.history.Len() <= mostListedEpochs && known(m.loss) && known(m.optimizer) && !m.columns.HasBool() &&
 		!slices.ContainsFunc(m.network.Layers(), func(l training.Layer) bool { return !known(l.Kind) })
 }
 

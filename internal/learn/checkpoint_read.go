@@ -39,7 +39,10 @@ func readCheckpoint(ctx context.Context, file *safetensors.File, budget *memory.
 		return nil, errors.New("it holds tensors, but no Aner model; nn.load reads plain safetensors files")
 	}
 	// The version comes before the checksum, which a later one may define otherwise.
-	var header struct{ Version int }
+	var header struct {
+		Version int
+		History *struct{}
+	}
 	if json.Unmarshal([]byte(text), &header) == nil && header.Version > latestVersion {
 		return nil, fmt.Errorf("it is a version %d checkpoint, and this Aner reads versions 1 to %d; upgrade Aner",
 			header.Version, latestVersion)
@@ -54,9 +57,12 @@ func readCheckpoint(ctx context.Context, file *safetensors.File, budget *memory.
 	if err := file.Verify(ctx); err != nil {
 		return nil, err
 	}
-	scores, err := readScores(ctx, file, header.Version)
-	if err != nil {
-		return nil, err
+	var scores []training.Scores
+	if header.History != nil {
+		var err error
+		if scores, err = readScores(ctx, file, header.Version); err != nil {
+			return nil, err
+		}
 	}
 	model, err := parseDescription(text, precisionOf(file), scores)
 	if err != nil {
@@ -98,7 +104,8 @@ func parseDescription(text string, precision devices.Precision, scores []trainin
 	}
 	m := &Model{
 		network: network, loss: d.Loss, columns: d.Columns, classes: d.Classes, standardized: d.Standardize,
-		epochs: d.Epochs, steps: d.Steps, history: &History{unrecorded: d.Epochs, skipped: d.Epochs}, version: d.Version, loaded: true,
+		epochs: d.Epochs, steps: d.Steps, history: &History{unrecorded: d.Epochs, skipped: d.Epochs},
+		version: d.sections(), loaded: true,
 	}
 	if d.Optimizer != nil {
 		m.optimizer, m.state.Steps = d.Optimizer.Name, d.Optimizer.Steps
@@ -119,9 +126,12 @@ func (d *description) check(network *training.Network) error {
 		return fmt.Errorf("there is no version %d", d.Version)
 	}
 	for i, present := range []bool{d.Optimizer != nil, d.Effective != nil, d.Requested != nil, d.History != nil} {
-		if present != (d.Version >= optimizerVersion+i) {
+		if present != (d.sections() >= optimizerVersion+i) {
 			return fmt.Errorf("its sections are not those of version %d", d.Version)
 		}
+	}
+	if d.Version < extendedVersion && d.Columns.HasBool() {
+		return fmt.Errorf("version %d has no columns of Bools", d.Version)
 	}
 	if err := dataset.ValidateClasses(d.Classes); err != nil {
 		return err

@@ -13,10 +13,13 @@ import (
 
 	"aner-kernel/devices"
 	"aner-kernel/internal/dataset"
+	"aner-kernel/internal/frame"
+	"aner-kernel/internal/frame/csv"
 	"aner-kernel/internal/memory"
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/safetensors"
 	"aner-kernel/internal/tensor"
+	"aner-kernel/internal/testkit"
 )
 
 // The fixtures are one model, at each version. They are never regenerated: every release must open them as they are.
@@ -155,6 +158,7 @@ func TestADescriptionThatContradictsItselfIsRefused(t *testing.T) {
 		"differ in length":       {`"accuracy":[`, `"accuracy":[1,`},
 		"settings, are unknown":  {`"beta1":0.9`, `"beta1":0.8`},
 		"tensors are Float64":    {`"Float64"`, `"Float32"`},
+		"no columns of Bools":    {`"kind":"number"`, `"kind":"bool"`},
 		"do not match":           {`[{"first_epoch":1`, `[{"first_epoch":-1`},
 	} {
 		changed := strings.NewReplacer(change...).Replace(fixtureDescription())
@@ -202,5 +206,26 @@ func TestASplitAndItsFingerprintNeverChange(t *testing.T) {
 	recorded := must(Load(plain(), fixture(trainingVersion))).history.runs()[0]
 	if got := must(irisSplit().Train().Fingerprint(t.Context())); got != recorded.Data {
 		t.Errorf("the fingerprint is %s, and the checkpoint has %s", got, recorded.Data)
+	}
+}
+
+func TestABoolFeatureIsSavedAsVersion6(t *testing.T) {
+	l := newLab(t)
+	data := must(dataset.FromTable(plain(), &frame.Table{Rows: 2, Columns: []*frame.Column{
+		{Name: "member", Type: frame.Bool, Integers: []int64{1, 0}},
+		{Name: "late", Type: frame.Bool, Integers: []int64{0, 1}},
+	}}, dataset.Options{Target: "late"}))
+	plan := must(Classifier(l.Context, networkOf(1, 1, 2), ClassifierOptions{}))
+	model := must(plan.Fit(l.Context, data, FitOptions{Epochs: 100, Rate: 0.1}))
+	for _, version := range []int{weightsVersion, trainingVersion} {
+		file := bytesOf(t, model, version)
+		loaded := must(readBytes(file, nil))
+		if !bytes.Contains(file, []byte(`\"version\":6`)) || !bytes.Equal(bytesOf(t, loaded, loaded.version), file) {
+			t.Errorf("the file with the sections of version %d is not version 6, or changes when it is saved again", version)
+		}
+		p := must(loaded.PredictCSV(l.Context, testkit.CSVFile(t, "member\nFALSE\nTRUE\n"), csv.Format{}, Decision{}))
+		if !slices.Equal(p.predicted, []int{1, 0}) {
+			t.Errorf("it predicts %v", p.predicted)
+		}
 	}
 }

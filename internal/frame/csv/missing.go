@@ -34,6 +34,12 @@ func (w *missingWords) has(cell []byte) bool {
 	return len(cell) <= w.longest && w.given[strings.ToLower(string(cell))]
 }
 
+// MissingTest tells the texts that a column of numbers takes for missing, with these MissingValues.
+func MissingTest(given []string) func(text string) bool {
+	words := newMissingWords(given)
+	return func(text string) bool { return words.has([]byte(text)) }
+}
+
 // isDoubtful is true of the usual missing words that may also be an answer.
 func isDoubtful(cell []byte) bool {
 	return string(cell) == "?" || bytes.EqualFold(cell, []byte("none"))
