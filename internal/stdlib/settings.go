@@ -14,7 +14,7 @@ import (
 // A module's String parameter is a setting, such as a device or a path, unless it has one of these names.
 var (
 	freeTextParams = []string{
-		"a", "b", "class", "label", "missing_token", "name", "positive", "target", "text", "title", "x", "y",
+		"a", "b", "class", "label", "missing_token", "name", "new", "old", "positive", "target", "text", "title", "x", "y",
 	}
 	pathParams = []string{"checkpoint", "folder", "path"}
 )

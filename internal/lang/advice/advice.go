@@ -43,9 +43,10 @@ var byKey = sync.OnceValue(func() map[string]entry {
 //	List+             an operator that fails, by the type of an operand
 //	List->Tensor      a value of one type where another is wanted
 //	Tensor[]          a value that cannot be indexed
+//	Tensor[]=         an assignment to a part of a value that never changes
 //	type:Set          a type that does not exist
 //
-// Every tuple's type is "tuple", and every struct's "struct".
+// Every tuple's type is "tuple", and every struct's "struct". The List that t["name"] gives is a "column".
 func For(key, subject string) string {
 	if e, ok := byKey()[key]; ok {
 		return e.about(subject)

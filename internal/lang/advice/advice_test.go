@@ -18,7 +18,7 @@ var samples = map[string]string{
 	"Int64": "n", "Float64": "x", "Bool": "done", "String": "text", "List": "xs", "Dictionary": "d", "Any": "item",
 	"Tensor": "t", "DataTable": "table", "Dataset": "train", "Network": "network", "Plan": "plan", "Model": "model",
 	"Predictions": "predictions", "Chart": "figure", "tuple": "pair", "struct": "point",
-	"fn": "fn(u, v) => u", "Bytes": "raw", "NDArray": "stored",
+	"fn": "fn(u, v) => u", "Bytes": "raw", "NDArray": "stored", "column": `table["age"]`,
 }
 
 // A user has a notebook with the names of testdata/names.aner.
@@ -110,6 +110,10 @@ func habitOf(key string) (code, subject string) {
 		return "let (first, second) = " + subject, subject
 	case operator == "[]":
 		return subject + "[0]", subject
+	case operator == "[]=" && owner == "DataTable":
+		return subject + `["age"] = 1`, subject
+	case operator == "[]=":
+		return subject + "[0, 0] = 1", subject
 	case wanted == "struct":
 		return "let wanted: Point = " + subject, subject
 	case wanted != "":

@@ -49,6 +49,8 @@ var tensors = []entry{
 	{"Tensor[] Tensor->tuple",
 		"read an element with `$[0, 1]`, and a part with `$.slice_rows(0, 1)`, `$.slice_cols(0, 1)` or " +
 			"`$.slice(0, 1, axis: 1)`; `List(1, 2, 3)` makes a List"},
+	{"Tensor[]=", "make another, as in `$.with_slice(0, [[5, 6]], axis: 0)`"},
+	{"NDArray[]=", "change its `$.to_list()`, and make another with array.of"},
 	{"Tensor.T Tensor.t Tensor.mT", "write `nn.transpose($)`"},
 	{"Tensor.swapaxes Tensor.movedim", "list the axes in their new order: `$.permute(1, 0)`"},
 	{"Tensor.view Tensor.flatten Tensor.squeeze Tensor.unsqueeze",
@@ -108,6 +110,7 @@ var tables = []entry{
 	{"DataTable[]",
 		"read a cell with `data.number($, 0, \"age\")` or `data.text($, 0, \"name\")`, and columns with " +
 			"`data.tensor($, List(\"age\"))`; choose rows with `data.filter($, data.col(\"age\") > 30)`"},
+	{"column+", "[…] copies a column into a List; choose rows with `data.filter(table, data.col(\"age\") > 30)`"},
 	{"DataTable.head DataTable.tail DataTable.info DataTable.dtypes",
 		"`display($)` shows some rows, and `$.describe()` sums up each column"},
 	{"DataTable.shape", "write `$.rows()` and `$.columns().len()`"},

@@ -69,13 +69,12 @@ func NewLibrary(modules ...Module) (*Library, error) {
 	}
 	language := Module{Types: []*Type{
 		UnitType, IntType, FloatType, BoolType, StringType, ListType, DictionaryType, ResultType, AnyType,
-	}}
+	}, TypeAliases: map[string]*Type{"Real": FloatType}}
 	for _, module := range append([]Module{language}, modules...) {
 		if err := l.addModule(module); err != nil {
 			return nil, err
 		}
 	}
-	l.types["Real"] = FloatType
 	for _, module := range modules {
 		for i := range module.Records {
 			if err := l.addRecord(l.modules[module.Name], &module.Records[i], &module); err != nil {
@@ -107,6 +106,7 @@ func (l *Library) addModule(module Module) error {
 		l.methods[t] = newNamespace(t.Name)
 		l.statics[t] = newNamespace(t.Name)
 	}
+	maps.Copy(l.types, module.TypeAliases)
 	return nil
 }
 

@@ -15,6 +15,7 @@
 //	operator [](rank: Int64, numbers: ...Float64) -> Tensor   a deeper one: its sizes, and then its values
 //	operator [i,j](x: Tensor, indices: ...Int64) -> Float64   x[i, j, …]
 //	operator [i,j] =(x: Buffer, indices: ...Any)              x[i, j, …] = value, which comes last
+//	operator [name](t: DataTable, name: String) -> List       t[name]
 //
 // Without "-> T" a builtin gives Unit. A parameter is one of:
 //
@@ -51,6 +52,8 @@ type Module struct {
 	Help      string
 	Types     []*Type
 	Records   []Record
+	// TypeAliases gives types further names.
+	TypeAliases map[string]*Type
 	// Aliases lists, by a parameter's name, other names under which a call to one of these records may pass it.
 	// Programs written for Aner may use them; help and completion do not show them.
 	Aliases map[string][]string
@@ -75,7 +78,7 @@ type Record struct {
 	// Items is the type of the items in a result that is a plain List or Dictionary, which the checker takes as a hint.
 	// A released builtin cannot give a List<String> instead, since programs may append other values to what it gives.
 	Items *Type
-	// Returns, if not nil, gives the static type of a call whose signature says T. It gets what Check does, after it.
+	// Returns, if not nil, gives the static type of a call in place of the signature's. It gets what Check does, after it.
 	Returns func(args []*Type) *Type
 	// Rest, if not nil, gives a method's variadic arguments their types, or nil to leave them as the signature says.
 	Rest func(receiver *Type) []*Type
@@ -84,6 +87,8 @@ type Record struct {
 	// FavorsFirst gives the first signature a dynamic argument that others could take too, unless its hint suits one
 	// of those. So a released builtin can gain overloads, and still take every call that it took.
 	FavorsFirst bool
+	// ChecksDynamic passes a dynamic argument as it is to a parameter of several types, and leaves Run to check it.
+	ChecksDynamic bool
 	// Reuses asks for Call.Spent, so that it may make its result out of an argument that nothing else holds.
 	Reuses bool
 	// Positional lets the optional parameters go by position too.

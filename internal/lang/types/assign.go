@@ -110,13 +110,12 @@ func (c *checker) place(target syntax.Expr) Expr {
 	case node:
 		return invalid // it has been reported
 	default:
-		if _, isElement := target.(*syntax.Index); isElement {
-			if read, ok := whole.(*BuiltinCall); ok && read.Signature.Params[0].Types[0].Name == "NDArray" {
-				return c.fail(source.TypeError, target.Where(), "an NDArray never changes; change its to_list(), and make "+
-					"another with array.of")
+		if element, isElement := target.(*syntax.Index); isElement {
+			if read, ok := whole.(*BuiltinCall); ok {
+				t := read.Signature.Params[0].Types[0]
+				return c.fail(source.TypeError, target.Where(), "%s never changes%s",
+					a(t), habit(topic(t)+"[]=", c.subject(element.X.Where())))
 			}
-			return c.fail(source.TypeError, target.Where(), "a Tensor never changes; make another, as in "+
-				"x = x.with_slice(start, values, axis)")
 		}
 		return c.fail(source.TypeError, target.Where(), "only a variable, an item as in xs[i], or a field or a part of "+
 			"one of those can be assigned")

@@ -188,7 +188,8 @@ func (b *binding) give(i int, arg argument, index int) {
 	want := slices.MinFunc(accepted, func(x, y *builtin.Type) int {
 		return conversionCost(got, x) - conversionCost(got, y)
 	})
-	if servesInvoked(got, want, param.Types[0]) {
+	staysDynamic := is(got, builtin.AnyKind) && len(accepted) > 1 && b.signature.Record.ChecksDynamic
+	if staysDynamic || servesInvoked(got, want, param.Types[0]) {
 		want = got
 	}
 	cost := costOf(arg.value, want)

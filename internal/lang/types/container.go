@@ -76,6 +76,11 @@ func (c *checker) index(e *syntax.Index) Expr {
 			return c.hostElement(signatures[:1], x, e, true)
 		}
 	}
+	for _, signature := range c.library.Operator("[name]") {
+		if signature.Params[0].Types[0] == t {
+			return c.namedPart(signature, x, e)
+		}
+	}
 	if t != nil && !isContainer(t) && t != builtin.StringType && t.Kind() != builtin.AnyKind {
 		return c.fail(source.TypeError, e.Indices.Span, "%s cannot be indexed with […]%s",
 			a(t), habit(topic(t)+"[]", subject))
@@ -119,6 +124,20 @@ func (c *checker) hostElement(signatures []*builtin.Signature, x Expr, e *syntax
 		args = append(args, argument{value: c.expect(written, builtin.IntType, "each index"), span: written.Where()})
 	}
 	return c.apply(meaning{signatures: signatures}, args, e.Span, nil)
+}
+
+// namedPart checks x[name], which calls the host's operator.
+func (c *checker) namedPart(signature *builtin.Signature, x Expr, e *syntax.Index) Expr {
+	if indices := e.Indices.Items; len(indices) == 1 && !isBrackets(indices[0]) {
+		if name := c.operand(indices[0], nil); isInvalid(name) {
+			return invalid
+		} else if converts(name.value, builtin.StringType) {
+			args := []argument{{value: x, span: e.X.Where()}, name}
+			return c.apply(meaning{signatures: []*builtin.Signature{signature}}, args, e.Span, nil)
+		}
+	}
+	return c.fail(source.TypeError, e.Indices.Span, "%s takes one name in […]%s",
+		a(x.Type()), habit(topic(x.Type())+"[]", c.subject(e.X.Where())))
 }
 
 func (c *checker) tuple(e *syntax.Tuple, want *builtin.Type) Expr {

@@ -33,6 +33,14 @@ func topic(t *builtin.Type) string {
 	return t.Erased().Name
 }
 
+// topicOf also tells a table's column from other Lists.
+func topicOf(x Expr) string {
+	if call, ok := x.(*BuiltinCall); ok && call.Signature.Name == "[name]" {
+		return "column"
+	}
+	return topic(x.Type())
+}
+
 // subject gives the user's text at a span if it can stand anywhere in a fix, being short and without operators,
 // and otherwise "x".
 func (c *checker) subject(span source.Span) string {
@@ -118,6 +126,12 @@ func (c *checker) whyNoFit(closest *binding, args []argument) string {
 		return ""
 	}
 	given := written(signature, args)
+	if signature.Form == builtin.MethodForm && len(given) > 0 && is(given[0].value.Type(), builtin.HostKind) &&
+		c.functionTaking(signature.Name, given[0].value.Type()) != "" {
+		if fix := c.whyHidden(args[0].value, signature.Name); fix != "" {
+			return fix
+		}
+	}
 	for _, arg := range given {
 		if arg.label != nil && parameterIndex(signature, 0, arg.label) < 0 {
 			return habit(fmt.Sprint(key, "/", len(given)), "x")
@@ -162,12 +176,8 @@ func (c *checker) foreignMember(name, member string) string {
 // whyNoMethod looks for a missing method elsewhere.
 func (c *checker) whyNoMethod(receiver Expr, e *syntax.Select) string {
 	t, name := receiver.Type(), e.Member.Text
-	if load, ok := receiver.(*Load); ok && c.library.Module(load.Variable.Name).Lookup(name) != nil {
-		fix := "give it another name"
-		if load.Variable == c.earlier.Variables[load.Variable.Name] {
-			fix = "write import aner." + load.Variable.Name + " again, which keeps the variable"
-		}
-		return fmt.Sprintf("; the variable %s hides the module aner.%[1]s, so %s", load.Variable.Name, fix)
+	if fix := c.whyHidden(receiver, name); fix != "" {
+		return fix
 	}
 	if name[0] <= '9' && (t.Kind() == builtin.ListKind || t == builtin.StringType) {
 		return "; only a tuple has numbered parts, so write " + c.subject(e.X.Where()) + "[" + name + "]"
@@ -175,13 +185,27 @@ func (c *checker) whyNoMethod(receiver Expr, e *syntax.Select) string {
 	if t.Kind() == builtin.ResultKind && c.library.Methods(t.Parts()[0]).Lookup(name) != nil {
 		return "; take its value with .unwrap() first"
 	}
-	if fix := habit(topic(t)+"."+name, c.subject(e.X.Where())); fix != "" {
+	subject := c.subject(e.X.Where())
+	if fix := cmp.Or(habit(topicOf(receiver)+"."+name, subject), habit(topic(t)+"."+name, subject)); fix != "" {
 		return fix
 	}
 	if function := c.functionTaking(name, t); function != "" {
 		return "; call " + function + "(…) on it"
 	}
 	return ""
+}
+
+// whyHidden is for a receiver that is a variable with the name of a module, which has the member.
+func (c *checker) whyHidden(receiver Expr, member string) string {
+	load, ok := receiver.(*Load)
+	if !ok || c.library.Module(load.Variable.Name).Lookup(member) == nil {
+		return ""
+	}
+	fix := "give it another name"
+	if load.Variable == c.earlier.Variables[load.Variable.Name] {
+		fix = "write import aner." + load.Variable.Name + " again, which keeps the variable"
+	}
+	return fmt.Sprintf("; the variable %s hides the module aner.%[1]s, so %s", load.Variable.Name, fix)
 }
 
 // functionTaking gives the full name of a module's function whose first parameter takes a type, or "".
@@ -250,6 +274,8 @@ func (c *checker) operatorAdvice(op string, operands []Expr) string {
 	first, last := operands[0], operands[len(operands)-1]
 	fix := cmp.Or(habit(topic(first.Type())+op, ""), habit(topic(last.Type())+op, ""))
 	switch {
+	case topicOf(first) == "column" || topicOf(last) == "column":
+		return habit("column+", "")
 	case has(builtin.StringKind) && op == "+":
 		return "; convert the other operand with String(…)"
 	case fix == "" && (op == "!" || op == "&&" || op == "||"):

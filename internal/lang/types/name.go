@@ -128,14 +128,42 @@ func (c *checker) reachesPast(v *Variable, name *syntax.Name, member string, cal
 	if c.library.Module(name.Text) == nil {
 		return false
 	}
-	inModule := c.library.Module(name.Text).Lookup(member) != nil
-	isMethod := c.answers(v, member, call)
+	functions := c.library.Module(name.Text).Lookup(member)
+	inModule, isMethod := functions != nil, c.answers(v, member, call)
+	suitsModule := inModule && (call == nil || slices.ContainsFunc(functions, func(function *builtin.Signature) bool {
+		return c.suits(function, call)
+	}))
 	// Importing a module again takes its members back from an earlier cell's variable, without dropping that.
 	if v == c.earlier.Variables[v.Name] && (c.earlier.Imports[v.Name] || slices.Contains(c.imports, v.Name)) {
-		return inModule || !isMethod
+		return suitsModule || !isMethod
 	}
 	// "let data = load()" does not break a function load above it that uses aner.data.
-	return c.declaredBelow(v, name.Span) && inModule && !isMethod
+	return c.declaredBelow(v, name.Span) && inModule && (!isMethod || suitsModule && c.takesAnyCount(v, member))
+}
+
+// takesAnyCount reports whether a variable has a variadic method, which would suit any call by its count alone.
+func (c *checker) takesAnyCount(v *Variable, member string) bool {
+	t := likely(c.typeOf(v))
+	return t != nil && slices.ContainsFunc(c.library.Methods(t).Lookup(member), func(method *builtin.Signature) bool {
+		return method.Params[len(method.Params)-1].Variadic
+	})
+}
+
+// suits reports whether a call fits a signature, as far as that shows before its arguments are checked: by their count,
+// their names, and which are string literals.
+func (c *checker) suits(signature *builtin.Signature, call *syntax.Call) bool {
+	var args []argument
+	if signature.Form == builtin.MethodForm {
+		args = append(args, argument{value: invalid})
+	}
+	for _, arg := range call.Args {
+		known := argument{label: arg.Label, value: invalid}
+		if literal, ok := arg.Value.(*syntax.Literal); ok && literal.Kind == syntax.StringToken {
+			known.value = constant(builtin.String(""), literal.Span)
+		}
+		args = append(args, known)
+	}
+	return c.bind(signature, args, call.Span, nil).problems == nil
 }
 
 // answers reports whether a variable has a member for a use. A builtin method must suit the arguments, so that a new
@@ -152,11 +180,7 @@ func (c *checker) answers(v *Variable, member string, call *syntax.Call) bool {
 		if call == nil {
 			return method.Record.Property || !c.imported(v.Name)
 		}
-		args := []argument{{value: invalid}}
-		for _, arg := range call.Args {
-			args = append(args, argument{label: arg.Label, value: invalid})
-		}
-		return c.bind(method, args, call.Span, nil).misshapen == 0 || !c.imported(v.Name)
+		return c.suits(method, call) || !c.imported(v.Name)
 	})
 }
 
@@ -204,7 +228,7 @@ func (c *checker) method(receiver Expr, e *syntax.Select) meaning {
 	if advice == "" {
 		advice = c.suggestOrList(t.Erased().Name, name, candidates)
 		if !strings.HasSuffix(advice, "?") {
-			advice += habit(topic(t)+".*", c.subject(e.X.Where()))
+			advice += habit(topicOf(receiver)+".*", c.subject(e.X.Where()))
 		}
 	}
 	c.fail(source.NameError, e.Member.Span, "%s has no method %s%s", a(t), name, advice)

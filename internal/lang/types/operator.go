@@ -101,7 +101,8 @@ func besideOperand(op string, x Expr, other *builtin.Type) Expr {
 	case x.Type().Kind() != builtin.AnyKind || isEquality(op):
 	case (op == "&&" || op == "||") && other.Kind() != builtin.HostKind:
 		return convert(x, builtin.BoolType)
-	case other == builtin.FloatType || other == builtin.StringType && x.Type().Hint() == nil:
+	case other == builtin.FloatType || other == builtin.StringType && x.Type().Hint() == nil,
+		other.Comparable && (op[0] == '<' || op[0] == '>'):
 		return convert(x, other)
 	}
 	return x
@@ -184,8 +185,11 @@ func (c *checker) hostOperator(op string, span source.Span, args ...argument) Ex
 	if slices.ContainsFunc(args, isInvalid) {
 		return invalid
 	}
-	if best, _ := c.choose(c.library.Operator(op), args, span, nil); best != nil {
-		return best.call(meaning{}, span)
+	// Without a host value in sight, a dynamic operand is not taken for one.
+	if slices.ContainsFunc(args, func(arg argument) bool { return is(arg.value.Type(), builtin.HostKind) }) {
+		if best, _ := c.choose(c.library.Operator(op), args, span, nil); best != nil {
+			return best.call(meaning{}, span)
+		}
 	}
 	operands := make([]Expr, len(args))
 	for i, arg := range args {

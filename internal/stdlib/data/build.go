@@ -13,6 +13,18 @@ import (
 	"aner-kernel/internal/tensor"
 )
 
+func buildRecords() []builtin.Record {
+	return []builtin.Record{{
+		Signature: "table(columns: Dictionary) -> DataTable",
+		Help: "Makes a table from Lists or n×1 Tensors of one length, by column name. A List holds numbers, Strings, " +
+			"Bools, Dates or Times. nan is a missing number, and () a missing cell of any type.",
+		Example: PlantsExample + "print(plants)",
+		Run: func(c *builtin.Call) (builtin.Value, error) {
+			return TableType.Return(tableOf(c, c.Dictionary("columns")))
+		},
+	}}
+}
+
 func tableOf(c *builtin.Call, columns *builtin.Dictionary) (*frame.Table, error) {
 	t := &frame.Table{}
 	for name, value := range columns.All() {
@@ -20,6 +32,9 @@ func tableOf(c *builtin.Call, columns *builtin.Dictionary) (*frame.Table, error)
 			return nil, err
 		}
 		column, err := columnOf(c, value)
+		if err == nil {
+			err = checkFinite(column)
+		}
 		switch {
 		case name == "":
 			return nil, errors.New("data.table: a column needs a name, but one key is empty")
@@ -52,92 +67,25 @@ func columnOf(c *builtin.Call, value builtin.Value) (*frame.Column, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot be read: %w", err)
 		}
-		return numberColumnOf(numbers)
-	}
-	list := value.List()
-	if list == nil {
-		return nil, fmt.Errorf("must be a List or an n×1 Tensor, not a %s", value.Type())
-	}
-	if err := c.ReserveValues(list.Len()); err != nil {
-		return nil, fmt.Errorf("does not fit: %w", err)
-	}
-	items := list.Items()
-	if items.Len() == 0 || items.At(0).Type() == builtin.StringType {
-		texts, err := list.Strings(c)
-		if err != nil {
-			return nil, fmt.Errorf("must hold only Strings or only numbers: %w", err)
-		}
-		return &frame.Column{Type: frame.String, Texts: texts}, nil
-	}
-	whole := 0
-	for whole < items.Len() && items.At(whole).Type() == builtin.IntType {
-		whole++
-	}
-	if whole == items.Len() {
-		column := &frame.Column{Type: frame.Int64, Integers: make([]int64, items.Len())}
-		for row, item := range items.All() {
-			column.Integers[row] = item.Int()
+		column := &frame.Column{Type: frame.Float64, Numbers: numbers}
+		for row, x := range numbers {
+			if math.IsNaN(x) {
+				column.MarkMissing(row)
+				numbers[row] = 0
+			}
 		}
 		return column, nil
 	}
-	numbers, err := list.Floats(c)
-	if err != nil {
-		return nil, fmt.Errorf("must hold only Strings or only numbers: %w", err)
+	if value.List() == nil {
+		return nil, fmt.Errorf("must be a List or an n×1 Tensor, not %s", value.Type().WithArticle())
 	}
-	return numberColumnOf(numbers)
+	return cellsOf(c, value.List().Items())
 }
 
-func numberColumnOf(numbers []float64) (*frame.Column, error) {
-	column := &frame.Column{Type: frame.Float64, Numbers: numbers}
-	for row, x := range numbers {
-		if math.IsInf(x, 0) {
-			return nil, fmt.Errorf("has %s in row %d, and a table holds only finite numbers", builtin.FormatFloat(x), row)
-		}
-		if math.IsNaN(x) {
-			column.MarkMissing(row)
-			numbers[row] = 0
-		}
+func checkFinite(column *frame.Column) error {
+	if row := slices.IndexFunc(column.Numbers, func(x float64) bool { return math.IsInf(x, 0) }); row >= 0 {
+		return fmt.Errorf("has %s in row %d, and a table holds only finite numbers",
+			builtin.FormatFloat(column.Numbers[row]), row)
 	}
-	return column, nil
-}
-
-func tensorOf(c *builtin.Call) (builtin.Value, error) {
-	t := tableArg(c)
-	columns, err := numberColumns(c, t, c.List("columns"))
-	if err != nil {
-		return builtin.Value{}, fmt.Errorf("data.tensor: %w", err)
-	}
-	return host.TensorType.Return(host.NN(c).Generate(tensor.Shape{t.Rows, len(columns)}, func(part []float64, start int) {
-		row, column := start/len(columns), start%len(columns)
-		for i := range part {
-			part[i] = columns[column].Float(row)
-			if column++; column == len(columns) {
-				row, column = row+1, 0
-			}
-		}
-	}))
-}
-
-func numberColumns(c *builtin.Call, t *frame.Table, list *builtin.List) ([]*frame.Column, error) {
-	names, err := list.Strings(c)
-	if err != nil {
-		return nil, fmt.Errorf("columns must be a List of names: %w", err)
-	}
-	columns := make([]*frame.Column, len(names))
-	for i, name := range names {
-		if err := c.Interrupted(); err != nil {
-			return nil, err
-		}
-		if columns[i], err = t.Column(name); err != nil {
-			return nil, err
-		}
-		if !columns[i].Type.Numeric() {
-			return nil, fmt.Errorf("the column %q holds Strings, not numbers; dataset.from_table encodes text", name)
-		}
-		if row := slices.Index(columns[i].Missing, true); row >= 0 {
-			return nil, fmt.Errorf("%s, column %q: the value is missing, and a tensor has no missing cells; "+
-				"filter such rows out first", t.Locate(row), name)
-		}
-	}
-	return columns, nil
+	return nil
 }

@@ -2,7 +2,6 @@ package data
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"aner-kernel/internal/frame"
@@ -11,12 +10,6 @@ import (
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/stdlib/host"
 )
-
-var schemaType = host.Declare(host.Descriptor[*frame.SchemaDraft]{
-	Name: "DataSchema",
-	Help: "The names and types of a table's columns.",
-	View: host.Always(schemaView),
-})
 
 var planType = host.Declare(host.Descriptor[*frame.Plan]{
 	Name: "DataPlan",
@@ -36,26 +29,6 @@ var conditionType = host.Declare(host.Descriptor[*frame.Condition]{
 	Text: host.Always((*frame.Condition).String),
 })
 
-const schemaExample = `var schema = data.schema()
-schema = data.column(schema, "id", "Int64", false)
-schema = data.column(schema, "height", "Float64", true)
-schema = data.column(schema, "species", "String", false)
-`
-
-func schemaView(d *frame.SchemaDraft) render.View {
-	s := d.Schema()
-	return render.View{render.Title{Text: "DataSchema", Detail: render.Count(len(s), "column")}, schemaTable(s)}
-}
-
-func schemaTable(s frame.Schema) render.Table {
-	shown := render.Table{Columns: []render.Column{{Name: "name"}, {Name: "type"}, {Name: "nullable"}}, RowHeaders: true}
-	const mostFields = 200
-	shown.Rows = render.CornerRows(len(s), mostFields, func(i int) []string {
-		return []string{s[i].Name, s[i].Type.String(), strconv.FormatBool(s[i].Nullable)}
-	})
-	return shown
-}
-
 func planView(_ *builtin.Call, p *frame.Plan) (render.View, error) {
 	fields := render.Fields{{Name: "source", Value: p.Path()}}
 	if p.Path() == "" {
@@ -65,27 +38,6 @@ func planView(_ *builtin.Call, p *frame.Plan) (render.View, error) {
 		fields = append(fields, render.Field{Name: "condition", Value: render.Shorten(p.Condition.String(), 500)})
 	}
 	return render.View{render.Title{Text: "DataPlan", Detail: "data.collect runs it"}, fields, schemaTable(p.Schema())}, nil
-}
-
-func schemaRecords() []builtin.Record {
-	return []builtin.Record{{
-		Signature: "schema() -> DataSchema",
-		Help:      "A schema with no columns, to which data.column adds.",
-		Example:   schemaExample + "print(schema)",
-		Run:       func(*builtin.Call) (builtin.Value, error) { return schemaType.Wrap(&frame.SchemaDraft{}), nil },
-	}, {
-		Signature: "column(schema: DataSchema, name: String, type: String, nullable: Bool) -> DataSchema",
-		Help:      `Gives the schema with one more column, of type "String", "Int64" or "Float64".`,
-		Example:   schemaExample + "print(schema)",
-		Choices:   map[string][]string{"type": {"String", "Int64", "Float64"}},
-		Run: func(c *builtin.Call) (builtin.Value, error) {
-			schema, err := builtin.Arg[*frame.SchemaDraft](c, "schema").With(c.Str("name"), c.Str("type"), c.Bool("nullable"))
-			if err != nil {
-				return builtin.Value{}, fmt.Errorf("data.column: %w", err)
-			}
-			return schemaType.Wrap(schema), nil
-		},
-	}}
 }
 
 func planRecords() []builtin.Record {
