@@ -2,6 +2,8 @@ package frame
 
 import (
 	"context"
+	"slices"
+	"strconv"
 
 	"aner-kernel/internal/memory"
 )
@@ -13,7 +15,7 @@ type Column struct {
 	Texts    []string
 	Integers []int64
 	Numbers  []float64
-	Missing  []bool // may stop short of the last row: the rows after it are present
+	Missing  []bool // is empty or ends in true: the rows after it are present
 	Index    bool   // it numbers or names the rows, and had no name of its own
 
 	// FirstMissingWord is the text of the first missing cell of a column of numbers, such as "NA".
@@ -26,7 +28,7 @@ const ColumnBytes = 256
 // NewColumn makes an empty column with room for so many rows.
 func NewColumn(name string, t *Type, capacity int) *Column {
 	c := &Column{Name: name, Type: t}
-	t.storage.allocate(c, capacity)
+	t.storage.allocate(c, 0, capacity)
 	return c
 }
 
@@ -90,13 +92,53 @@ func (c *Column) AppendMissing() {
 
 // AppendRows copies cells of another column of the same type.
 func (c *Column) AppendRows(source *Column, rows []int) {
-	if len(source.Missing) > 0 {
-		start := c.Len()
-		for i, row := range rows {
-			if source.IsMissing(row) {
-				c.MarkMissing(start + i)
-			}
+	for i, row := range rows {
+		if source.IsMissing(row) {
+			c.MarkMissing(c.Len() + i)
 		}
 	}
 	c.Type.storage.appendRows(c, source, rows)
+}
+
+// setMissing takes flags that may end in false.
+func (c *Column) setMissing(flags []bool) {
+	for len(flags) > 0 && !flags[len(flags)-1] {
+		flags = flags[:len(flags)-1]
+	}
+	if c.Missing = nil; len(flags) > 0 {
+		c.Missing = slices.Clip(flags)
+	}
+}
+
+// flagsOf gives Missing from start on, up to end at most.
+func (c *Column) flagsOf(start, end int) []bool {
+	return c.Missing[min(start, len(c.Missing)):min(end, len(c.Missing))]
+}
+
+// named shares the cells.
+func (c *Column) named(name string) *Column {
+	if c.Name == name {
+		return c
+	}
+	renamed := *c
+	renamed.Name, renamed.Index = name, false
+	return &renamed
+}
+
+// literal gives a cell as it stands in an expression.
+func (c *Column) literal(row int) string {
+	switch {
+	case c.IsMissing(row):
+		return "nan"
+	case c.Type == String || c.Type == Date || c.Type == Time:
+		return strconv.Quote(c.Format(row))
+	}
+	return c.Format(row)
+}
+
+func (c *Column) textBytes() (bytes int) {
+	for _, text := range c.Texts {
+		bytes += len(text)
+	}
+	return bytes
 }

@@ -27,6 +27,10 @@ func allocated(work func()) int {
 	return int(after.TotalAlloc - before.TotalAlloc)
 }
 
+func positive(name string) *Expr {
+	return testkit.Must(Apply(">", Col(name), Value(&Column{Type: Float64, Numbers: []float64{0}})))
+}
+
 func TestWorkOnColumnsGrowsWithTheirNumber(t *testing.T) {
 	for name, work := range map[string]func(*Table){
 		"finding each": func(wide *Table) {
@@ -39,7 +43,7 @@ func TestWorkOnColumnsGrowsWithTheirNumber(t *testing.T) {
 		"filtering by each": func(wide *Table) {
 			plan := wide.Plan()
 			for _, c := range wide.Columns {
-				plan, _ = plan.Filter(Compare(c.Name, ">", 0.0))
+				plan, _ = plan.Filter(positive(c.Name))
 			}
 		},
 		"drafting a schema, with a side branch at each step": func(wide *Table) {
@@ -71,7 +75,7 @@ func TestTheProvenanceOfALongChainNeedsNoStack(t *testing.T) {
 	const steps = 9000 // encoding/json checks 10,000 levels at most
 	last := &Table{Rows: 1, Columns: []*Column{{Name: "a", Type: Int64, Integers: []int64{1}}}}
 	for range steps {
-		last = testkit.Must(testkit.Must(last.Plan().Filter(Compare("a", ">", 0.0))).Collect(In(t.Context()), Unbounded()))
+		last = testkit.Must(testkit.Must(last.Plan().Filter(positive("a"))).Collect(In(t.Context()), Unbounded()))
 	}
 	digest := func(context.Context, *Table) (string, error) { return "", nil }
 	before := debug.SetMaxStack(256 << 10)
@@ -89,11 +93,12 @@ func TestTheProvenanceOfALongChainNeedsNoStack(t *testing.T) {
 
 func TestAConditionsTextIsBounded(t *testing.T) {
 	var err error
-	for c := Compare("a", "==", strings.Repeat("x", 1<<20)); err == nil; {
-		c, err = Combine(c, "||", c)
+	for c := Col(strings.Repeat("x", 1<<20)); err == nil; {
+		c, err = Apply("||", c, c)
 	}
 	testkit.WantError(t, err, "at most 16 MiB")
 }
+
 func TestASortEndsSoonAfterAnInterrupt(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -43,7 +43,11 @@ func (f *Finder) Find(name string) (int, error) {
 	}
 	switch found := f.loose()[NameKey(name)]; len(found) {
 	case 0:
-		return 0, fmt.Errorf("there is no column %s; the columns are %s", report.Quote(name), report.QuoteAll(f.names))
+		nearest := report.Nearest(name, f.names)
+		if nearest != "" {
+			nearest = " (did you mean " + quote(nearest) + "?)"
+		}
+		return 0, fmt.Errorf("there is no column %s%s; the columns are %s", quote(name), nearest, report.QuoteAll(f.names))
 	case 1:
 		return found[0], nil
 	default:
@@ -51,6 +55,8 @@ func (f *Finder) Find(name string) (int, error) {
 			report.Quote(name), report.Quote(f.names[found[0]]), report.Quote(f.names[found[1]]))
 	}
 }
+
+func quote(text string) string { return report.Quote(text) }
 
 // NameKey is equal for the spellings of a name that a Finder takes for one.
 func NameKey(name string) string {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"aner-kernel/internal/memory"
@@ -26,9 +27,52 @@ type Origin struct {
 	// The texts that were read as missing in columns of numbers and of text; nil for the reader's usual ones.
 	MissingValues, MissingText []string
 
-	condition *Condition
+	schema    Schema // of the rows that were read; nil for a parent's, if there are verbs
+	condition *Expr  // if a filter was all that was done
+	verbs     []verbRecord
 	parent    *Origin
-	made      *Table // the table that the filters started from, if a program made it
+	made      *Table // the table that the verbs started from, if a program made it
+}
+
+// A verbRecord is a verb as a program would write it, with the other tables that it read.
+type verbRecord struct {
+	text   string
+	others []*Origin
+}
+
+// originOf says how the rows of a plan that has run came to be.
+func (r *run) originOf(p *Plan) *Origin {
+	o := r.origin
+	if p.onlyFilters() && o.verbs == nil {
+		o.condition, o.schema = p.condition, p.source.Schema()
+		return &o
+	}
+	if o.parent == nil && o.verbs == nil {
+		o.schema = p.source.Schema()
+	}
+	o.verbs = slices.Clip(o.verbs)
+	for _, verb := range p.verbs() {
+		o.verbs = append(o.verbs, verbRecord{verb.describe(), r.others[verb.input]})
+	}
+	return &o
+}
+
+func (o *Origin) textBytes() (bytes int) {
+	for _, verb := range o.verbs {
+		bytes += len(verb.text)
+	}
+	return bytes
+}
+
+// digest gives the SHA-256 of the source.
+func (o *Origin) digest(ctx context.Context, ofTable Digest) (string, error) {
+	switch {
+	case o.made != nil:
+		return ofTable(ctx, o.made)
+	case o.SHA256 == "" && o.Files != nil:
+		return o.Files.digest(ctx)
+	}
+	return o.SHA256, nil
 }
 
 // A Digest gives the SHA-256 that stands for a table that came from no file.
@@ -42,10 +86,14 @@ type receipt struct {
 
 // fullOrigin fills in the origin of a table that a program made.
 func (t *Table) fullOrigin() Origin {
-	if t.Origin.Reader == "" && t.Origin.parent == nil {
-		return Origin{Scanned: t.Rows, made: t}
+	o := t.Origin
+	if o.Reader == "" && o.parent == nil {
+		o = Origin{Scanned: t.Rows, made: t}
 	}
-	return t.Origin
+	if o.schema == nil && o.verbs == nil {
+		o.schema = t.Schema()
+	}
+	return o
 }
 
 // Receipt gives a line of JSON with the rows scanned and returned, and the SHA-256 of the source.
@@ -68,10 +116,7 @@ func (r receipt) line() (string, error) {
 
 func (t *Table) receipt(ctx context.Context, digest Digest) (receipt, error) {
 	o := t.fullOrigin()
-	if o.made == nil {
-		return receipt{o.Scanned, t.Rows, o.SHA256}, nil
-	}
-	sum, err := digest(ctx, o.made)
+	sum, err := o.digest(ctx, digest)
 	return receipt{o.Scanned, t.Rows, sum}, err
 }
 
@@ -81,7 +126,7 @@ func (t *Table) Provenance(ctx context.Context, budget *memory.Budget, digest Di
 	if err != nil {
 		return "", err
 	}
-	recipe, err := t.recipe(ctx, budget, r.SourceSHA256)
+	recipe, err := t.recipe(ctx, budget, digest, r.SourceSHA256)
 	if err != nil {
 		return "", err
 	}
@@ -94,32 +139,66 @@ func (t *Table) Provenance(ctx context.Context, budget *memory.Budget, digest Di
 		fmt.Sprintf(`,"recipe_sha256":"%x","receipt":%s}`, sha256.Sum256(recipe), nested), nil
 }
 
-// recipe gives the JSON of the last step, with that of each earlier one nested in it as "parent". It nests them itself,
-// since a loop can make the chain longer than the stack of a recursive encoder.
-func (t *Table) recipe(ctx context.Context, budget *memory.Budget, sourceDigest string) (text []byte, err error) {
-	schema, steps := t.Schema(), 0
-	for o := new(t.fullOrigin()); o != nil; o, steps = o.parent, steps+1 {
-		step := struct {
-			Source    map[string]any `json:"source"`
-			Schema    Schema         `json:"schema"`
-			Condition *string        `json:"condition"`
-		}{Source: map[string]any{"kind": "table", "sha256": sourceDigest}, Schema: schema}
-		if o.condition != nil {
-			step.Condition = new(o.condition.String())
+// recipe gives the JSON of the last step, with those of the tables that it read nested in it. It keeps its own stack,
+// since a loop can nest them more deeply than a recursive encoder could.
+func (t *Table) recipe(ctx context.Context, budget *memory.Budget, digest Digest, own string) (text []byte, err error) {
+	root := t.fullOrigin()
+	digests := map[*Table]string{root.made: own}
+	pending := []any{&root} // origins to write, and the text between them
+	for len(pending) > 0 && err == nil {
+		next := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		o, isOrigin := next.(*Origin)
+		if !isOrigin {
+			text, err = memory.Append(budget, text, []byte(next.(string))...)
+			continue
 		}
-		if o.Reader != "" {
-			step.Source["kind"], step.Source["path"] = o.Reader, o.Path
-			maps.Copy(step.Source, o.Options)
+		sum, known := digests[o.made]
+		if !known || o.made == nil {
+			if sum, err = o.digest(ctx, digest); err != nil {
+				return nil, err
+			}
+			digests[o.made] = sum
 		}
-		line, err := jsonLine(step)
-		if err = cmp.Or(err, ctx.Err()); err == nil {
-			text, err = memory.Append(budget, text, []byte(strings.TrimSuffix(line, "}")+`,"parent":`)...)
-		}
-		if err != nil {
-			return nil, err
-		}
+		var parts []any
+		parts, err = o.recipeParts(sum)
+		slices.Reverse(parts)
+		pending, err = append(pending, parts...), cmp.Or(err, ctx.Err())
 	}
-	return memory.Append(budget, text, []byte("null"+strings.Repeat("}", steps))...)
+	return text, err
+}
+
+// recipeParts gives the JSON of one origin in pieces, with the origins that are nested in it between them.
+func (o *Origin) recipeParts(sourceDigest string) ([]any, error) {
+	step := struct {
+		Source    map[string]any `json:"source"`
+		Schema    Schema         `json:"schema"`
+		Condition *string        `json:"condition"`
+	}{Source: map[string]any{"kind": "table", "sha256": sourceDigest}, Schema: o.schema}
+	if o.condition != nil {
+		step.Condition = new(o.condition.String())
+	}
+	if o.Reader != "" {
+		step.Source["kind"], step.Source["path"] = o.Reader, o.Path
+		maps.Copy(step.Source, o.Options)
+	}
+	line, err := jsonLine(step)
+	parts, before := []any{strings.TrimSuffix(line, "}")}, `,"steps":[`
+	for _, verb := range o.verbs {
+		text, _ := jsonLine(verb.text) // a string always has JSON
+		parts, before = append(parts, before+`{"verb":`+text+`,"with":[`), ","
+		for i, other := range verb.others {
+			parts = append(parts, ","[:min(i, 1)], other)
+		}
+		parts = append(parts, "]}")
+	}
+	if o.verbs != nil {
+		parts = append(parts, "]")
+	}
+	if o.parent == nil {
+		return append(parts, `,"parent":null}`), err
+	}
+	return append(parts, `,"parent":`, o.parent, "}"), err
 }
 
 func jsonLine(value any) (string, error) {

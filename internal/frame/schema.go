@@ -1,7 +1,6 @@
 package frame
 
 import (
-	"errors"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -30,22 +29,17 @@ type SchemaDraft struct {
 // With gives a draft with one more column, and leaves d as it is.
 func (d *SchemaDraft) With(name, typeName string, nullable bool) (*SchemaDraft, error) {
 	if name == "" {
-		return nil, errors.New("a column needs a name")
+		return nil, errNoName
 	}
 	names := d.names.with(name, maphash.String(nameSeed, name))
 	if names == nil {
 		return nil, fmt.Errorf("the schema already has a column %s", report.Quote(name))
 	}
-	var known []string
-	for _, t := range types {
-		if t.name == typeName {
-			return &SchemaDraft{Field{name, t, nullable}, d, names}, nil
-		}
-		known = append(known, t.name)
+	t, err := typeNamed(typeName)
+	if err != nil {
+		return nil, fmt.Errorf("the type of the column %s %w", report.Quote(name), err)
 	}
-	last := len(known) - 1
-	return nil, fmt.Errorf("the type of the column %s must be %s or %q, not %s",
-		report.Quote(name), report.QuoteAll(known[:last]), known[last], report.Quote(typeName))
+	return &SchemaDraft{Field{name, t, nullable}, d, names}, nil
 }
 
 // Schema lists the draft's columns.

@@ -1,5 +1,7 @@
 package frame
 
+import "cmp"
+
 // A Source has the rows that a plan reads: a table, or a file of some format.
 type Source interface {
 	// Path is that of the file, or "".
@@ -13,7 +15,11 @@ type Source interface {
 }
 
 // A tableSource is its own only batch.
-type tableSource struct{ table *Table }
+type tableSource struct {
+	table *Table
+	// isResult says that the table is what the plan's earlier steps gave, and not a parent that the program has.
+	isResult bool
+}
 
 func (tableSource) Path() string { return "" }
 
@@ -21,7 +27,12 @@ func (s tableSource) Schema() Schema { return s.table.Schema() }
 
 func (s tableSource) Read(_ Env, _ []bool, use func(*Table) error) (Origin, error) {
 	parent := s.table.fullOrigin()
-	origin := parent
-	origin.Reader, origin.Options, origin.Scanned, origin.parent = "", nil, s.table.Rows, &parent
-	return origin, use(s.table)
+	if s.isResult {
+		return parent, use(s.table)
+	}
+	origin := Origin{
+		Path: parent.Path, SHA256: parent.SHA256, Files: parent.Files, Scanned: s.table.Rows,
+		MissingValues: parent.MissingValues, MissingText: parent.MissingText, made: parent.made, parent: &parent,
+	}
+	return origin, cmp.Or(checkRows(s.table.Rows), use(s.table))
 }

@@ -1,10 +1,11 @@
-// Package frame holds tables: typed columns, conditions on their rows, and plans that stream rows from a [Source].
+// Package frame holds tables: typed columns, expressions on them, and plans that stream rows from a [Source] through
+// verbs. Work goes a column at a time on all threads, and no result depends on their number or on a source's batches.
 // It knows no file format. Each of those is a package below this one.
 package frame
 
 import (
-	"fmt"
 	"sync"
+	"sync/atomic"
 )
 
 // A Table is a set of columns of one length. It never changes once it is made.
@@ -14,10 +15,12 @@ type Table struct {
 	Origin  Origin
 	Lines   Lines // empty if the rows did not come from lines of text
 
+	picked selection
 	schema Schema // as declared, if it was
 
-	indexed sync.Once
-	finder  *Finder
+	searches atomic.Int64
+	indexed  sync.Once
+	finder   *Finder
 }
 
 // Empty gives a table with the schema's columns and no rows, for its maker to fill.
@@ -40,27 +43,62 @@ func (t *Table) Names() []string {
 
 // Column finds a column as a Finder does.
 func (t *Table) Column(name string) (*Column, error) {
-	const few = 16 // are compared sooner than one is looked up
-	for _, c := range t.Columns[:min(few, len(t.Columns))] {
-		if c.Name == name {
-			return c, nil
-		}
-	}
-	t.indexed.Do(func() { t.finder = NewFinder(t.Names()) })
-	i, err := t.finder.Find(name)
+	i, err := t.position(name)
 	if err != nil {
 		return nil, err
 	}
 	return t.Columns[i], nil
 }
 
+func (t *Table) position(name string) (int, error) {
+	const few = 16 // columns are compared, and searches made, sooner than an index
+	searched := t.Columns
+	if len(searched) > few && t.searches.Add(1) > few {
+		searched = searched[:few]
+	}
+	for i, c := range searched {
+		if c.Name == name {
+			return i, nil
+		}
+	}
+	t.indexed.Do(func() { t.finder = NewFinder(t.Names()) })
+	return t.finder.Find(name)
+}
+
+func (t *Table) positions(names []string) (positions []int, err error) {
+	positions = make([]int, len(names))
+	for i := 0; err == nil && i < len(names); i++ {
+		positions[i], err = t.position(names[i])
+	}
+	return positions, err
+}
+
+// except lists the other positions.
+func (t *Table) except(positions []int) (others []int) {
+	listed := make([]bool, len(t.Columns))
+	for _, i := range positions {
+		listed[i] = true
+	}
+	for i := range t.Columns {
+		if !listed[i] {
+			others = append(others, i)
+		}
+	}
+	return others
+}
+
+func (t *Table) at(positions []int) []*Column {
+	columns := make([]*Column, len(positions))
+	for i, position := range positions {
+		columns[i] = t.Columns[position]
+	}
+	return columns
+}
+
+// with gives other columns for the same rows.
+func (t *Table) with(columns []*Column) *Table {
+	return &Table{Columns: columns, Rows: t.Rows, Origin: Origin{Path: t.Origin.Path}, Lines: t.Lines, picked: t.picked}
+}
+
 // Path is the file that the rows came from, or "".
 func (t *Table) Path() string { return t.Origin.Path }
-
-// Locate says where a row came from, for an error message.
-func (t *Table) Locate(row int) string {
-	if len(t.Lines) == 0 {
-		return fmt.Sprintf("row %d", row)
-	}
-	return fmt.Sprintf("%s, line %d", t.Origin.Path, t.Lines.line(row))
-}

@@ -1,24 +1,53 @@
 package frame
 
 import (
-	"cmp"
-	"context"
-	"slices"
-	"unsafe"
+	"fmt"
+	"math"
+	"strconv"
+
+	"aner-kernel/internal/calendar"
+	"aner-kernel/internal/report"
 )
 
-// A Type is all that tables know about one type of column. Each is declared in a file of its own, and listed in types.
+// A Type is a type of column.
 type Type struct {
 	name    string // in Aner
 	storage storage
 	numeric bool
 	// format gives a cell that is not missing, as Aner prints it.
 	format func(c *Column, row int) string
-	// order compares cells with a value, as cmp.Compare does. It gives nil for a value of another sort.
-	order func(c *Column, value any) func(row int) int
 }
 
+// The types. A Float64 is finite, a Bool is stored as 0 or 1, and the last two as the calendar counts them.
+var (
+	String  = &Type{"String", sliceOf[string]{}, false, func(c *Column, row int) string { return c.Texts[row] }}
+	Float64 = &Type{"Float64", sliceOf[float64]{}, true, func(c *Column, row int) string {
+		return FormatNumber(c.Numbers[row])
+	}}
+	Int64 = inIntegers("Int64", true, func(n int64) string { return strconv.FormatInt(n, 10) })
+	Bool  = inIntegers("Bool", false, func(n int64) string { return strconv.FormatBool(n != 0) })
+	Date  = inIntegers("Date", false, func(n int64) string { return calendar.Date(n).String() })
+	Time  = inIntegers("Time", false, func(n int64) string { return calendar.Time(n).String() })
+)
+
 var types = []*Type{String, Int64, Float64, Bool, Date, Time}
+
+func inIntegers(name string, numeric bool, format func(int64) string) *Type {
+	return &Type{name, sliceOf[int64]{}, numeric, func(c *Column, row int) string { return format(c.Integers[row]) }}
+}
+
+// typeNamed words its error to follow what has the type.
+func typeNamed(name string) (*Type, error) {
+	var known []string
+	for _, t := range types {
+		if t.name == name {
+			return t, nil
+		}
+		known = append(known, t.name)
+	}
+	last := len(known) - 1
+	return nil, fmt.Errorf("must be %s or %q, not %s", report.QuoteAll(known[:last]), known[last], quote(name))
+}
 
 // String gives the type's name in Aner.
 func (t *Type) String() string { return t.name }
@@ -32,39 +61,10 @@ func (t *Type) Numeric() bool { return t.numeric }
 // CellBytes is what a column's slice takes for each row.
 func (t *Type) CellBytes() int { return t.storage.cellBytes() }
 
-// A storage is one of a Column's slices. Types share them, as a date would share the integers, so work that only moves
-// cells or tells them apart is written once, here, for all types.
-type storage interface {
-	cellBytes() int
-	allocate(c *Column, rows int)
-	appendZero(c *Column)
-	appendRows(c, source *Column, rows []int)
-	count(ctx context.Context, c *Column) (present, distinct int)
-}
-
-var (
-	inTexts    = sliceOf[string](func(c *Column) *[]string { return &c.Texts })
-	inIntegers = sliceOf[int64](func(c *Column) *[]int64 { return &c.Integers })
-	inNumbers  = sliceOf[float64](func(c *Column) *[]float64 { return &c.Numbers })
-)
-
-type sliceOf[T cmp.Ordered] func(*Column) *[]T
-
-func (sliceOf[T]) cellBytes() int { return int(unsafe.Sizeof(*new(T))) }
-
-func (cells sliceOf[T]) allocate(c *Column, rows int) { *cells(c) = make([]T, 0, rows) }
-
-func (cells sliceOf[T]) appendZero(c *Column) { *cells(c) = append(*cells(c), *new(T)) }
-
-func (cells sliceOf[T]) appendRows(c, source *Column, rows []int) {
-	to, from := slices.Grow(*cells(c), len(rows)), *cells(source)
-	for _, row := range rows {
-		to = append(to, from[row])
+// FormatNumber gives the shortest digits that read back the same, as Aner prints a finite Float64.
+func FormatNumber(x float64) string {
+	if size := math.Abs(x); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.FormatFloat(x, 'e', -1, 64)
 	}
-	*cells(c) = to
-}
-
-func (cells sliceOf[T]) count(ctx context.Context, c *Column) (present, distinct int) {
-	sorted := sortedPresent(ctx, c, *cells(c))
-	return len(sorted), len(slices.Compact(sorted))
+	return strconv.FormatFloat(x, 'f', -1, 64)
 }

@@ -20,10 +20,11 @@ const (
 	ScalarUniform     Use = 3
 	ScalarNormal      Use = 4
 	TensorPermutation Use = 5
-	Weights           Use = 6 // the lane is the layer
-	Split             Use = 7 // the lane is the class
-	EpochOrder        Use = 8 // the lane is the epoch
-	Direction         Use = 9 // for gradient checks
+	Weights           Use = 6  // the lane is the layer
+	Split             Use = 7  // the lane is the class
+	EpochOrder        Use = 8  // the lane is the epoch
+	Direction         Use = 9  // for gradient checks
+	Sample            Use = 10 // of a table's rows
 )
 
 // A Stream is an endless sequence of independent draws, any of which can be read at any time.

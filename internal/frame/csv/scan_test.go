@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"aner-kernel/internal/frame"
+	"aner-kernel/internal/frame/frametest"
 )
 
 const counties = "fips,year,rate\r\n53001,2001,144\r\n\"5,3\",2002,NA\r\n53001,2003,-0.5\r\nNA,2004,1e3"
@@ -25,7 +26,7 @@ func scanCounties(t *testing.T, content string) *frame.Plan {
 	return plan
 }
 
-func collected(t *testing.T, plan *frame.Plan, conditions ...*frame.Condition) *frame.Table {
+func collected(t *testing.T, plan *frame.Plan, conditions ...*frame.Expr) *frame.Table {
 	t.Helper()
 	var err error
 	for _, condition := range conditions {
@@ -84,16 +85,16 @@ func TestScanNamesAnotherForm(t *testing.T) {
 }
 
 func TestFiltersGiveTheSameRowsOfAFileAndOfATable(t *testing.T) {
-	either, _ := frame.Combine(frame.Compare("year", "<", 2001.5), "||", frame.Compare("rate", ">=", int64(1000)))
+	either := frametest.Apply("||", frametest.Compare("year", "<", 2001.5), frametest.Compare("rate", ">=", int64(1000)))
 	file := scanCounties(t, counties)
-	for want, conditions := range map[string][]*frame.Condition{
-		"[2001 2003]":      {frame.Compare("fips", "==", "53001")},
-		"[2003 2004]":      {frame.Compare("rate", "!=", 144.0)},
+	for want, conditions := range map[string][]*frame.Expr{
+		"[2001 2003]":      {frametest.Compare("fips", "==", "53001")},
+		"[2003 2004]":      {frametest.Compare("rate", "!=", 144.0)},
 		"[2001 2004]":      {either},
-		"[2004]":           {either, frame.Compare("fips", ">", "6")},
-		"[2001 2002]":      {frame.Compare("year", "<=", int64(2002))},
-		"[2001 2003 2004]": {frame.Compare("rate", "<", math.Inf(1))},
-		"[]":               {frame.Compare("year", ">", int64(2004))},
+		"[2004]":           {either, frametest.Compare("fips", ">", "6")},
+		"[2001 2002]":      {frametest.Compare("year", "<=", int64(2002))},
+		"[2001 2003 2004]": {frametest.Compare("rate", "<", math.Inf(1))},
+		"[]":               {frametest.Compare("year", ">", int64(2004))},
 	} {
 		for _, plan := range []*frame.Plan{file, collected(t, file).Plan()} {
 			if got := fmt.Sprint(collected(t, plan, conditions...).Columns[1].Integers); got != want {
@@ -101,14 +102,14 @@ func TestFiltersGiveTheSameRowsOfAFileAndOfATable(t *testing.T) {
 			}
 		}
 	}
-	_, err := file.Filter(frame.Compare("fips", "==", int64(53001)))
+	_, err := file.Filter(frametest.Compare("fips", "==", int64(53001)))
 	wantError(t, err, `"fips" holds String values`, "53001")
-	_, err = file.Filter(frame.Compare("county", "==", "x"))
+	_, err = file.Filter(frametest.Compare("county", "==", "x"))
 	wantError(t, err, `no column "county"`, `"fips", "year", "rate"`)
 }
 
 func TestBoundsAreInclusiveAndCountWhatIsReturned(t *testing.T) {
-	plan, _ := scanCounties(t, counties).Filter(frame.Compare("fips", "==", "53001"))
+	plan, _ := scanCounties(t, counties).Filter(frametest.Compare("fips", "==", "53001"))
 	const bytes = 2 * (5 + 8 + 8)
 	if _, err := plan.Collect(frame.In(t.Context()), frame.Bounds{Rows: 2, Bytes: bytes}); err != nil {
 		t.Error(err)
@@ -121,7 +122,7 @@ func TestBoundsAreInclusiveAndCountWhatIsReturned(t *testing.T) {
 
 func TestProvenanceTracesATableToItsFile(t *testing.T) {
 	file := scanCounties(t, counties)
-	child := collected(t, collected(t, file, frame.Compare("year", ">", int64(2001))).Plan(), frame.Compare("fips", "==", "NA"))
+	child := collected(t, collected(t, file, frametest.Compare("year", ">", int64(2001))).Plan(), frametest.Compare("fips", "==", "NA"))
 	digest := fmt.Sprintf(`"%x"`, sha256.Sum256([]byte(counties)))
 	receipt := `{"rows_scanned":3,"rows_returned":1,"source_sha256":` + digest
 	schema := `"schema":[{"name":"fips","type":"String","nullable":false},` +
@@ -150,7 +151,7 @@ func TestAScanOfManyBatchesLosesNothing(t *testing.T) {
 	for row := range rows {
 		fmt.Fprintf(&content, "\"a\n%d\",%d,%s\n", row, row, map[bool]string{true: "NA", false: "1"}[row%7 == 0])
 	}
-	got := collected(t, scanCounties(t, content.String()), frame.Compare("year", ">", int64(0)))
+	got := collected(t, scanCounties(t, content.String()), frametest.Compare("year", ">", int64(0)))
 	for row := 1; row < rows; row++ {
 		if got.Columns[0].Texts[row-1] != fmt.Sprint("a\n", row) || got.Columns[2].IsMissing(row-1) != (row%7 == 0) ||
 			!strings.HasSuffix(got.Locate(row-1), fmt.Sprint(" line ", 2+2*row)) {

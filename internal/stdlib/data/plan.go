@@ -2,6 +2,7 @@ package data
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"aner-kernel/internal/frame"
@@ -23,10 +24,10 @@ var columnType = host.Declare(host.Descriptor[columnName]{
 	Text: host.Always(columnName.String),
 })
 
-var conditionType = host.Declare(host.Descriptor[*frame.Condition]{
+var conditionType = host.Declare(host.Descriptor[*frame.Expr]{
 	Name: "DataCondition",
 	Help: "A test of a row, for data.filter.",
-	Text: host.Always((*frame.Condition).String),
+	Text: host.Always((*frame.Expr).String),
 })
 
 func planView(_ *builtin.Call, p *frame.Plan) (render.View, error) {
@@ -34,8 +35,8 @@ func planView(_ *builtin.Call, p *frame.Plan) (render.View, error) {
 	if p.Path() == "" {
 		fields[0].Value = "a table"
 	}
-	if p.Condition != nil {
-		fields = append(fields, render.Field{Name: "condition", Value: render.Shorten(p.Condition.String(), 500)})
+	for _, step := range p.Steps() {
+		fields = append(fields, render.Field{Name: "then", Value: render.Shorten(step, 500)})
 	}
 	return render.View{render.Title{Text: "DataPlan", Detail: "data.collect runs it"}, fields, schemaTable(p.Schema())}, nil
 }
@@ -48,7 +49,7 @@ func planRecords() []builtin.Record {
 		Help:    "Plans to keep the rows that satisfy a condition, in their order.",
 		Example: PlantsExample + "print(data.collect(" + tall + "))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			plan, err := planArg(c).Filter(builtin.Arg[*frame.Condition](c, "condition"))
+			plan, err := planArg(c).Filter(builtin.Arg[*frame.Expr](c, "condition"))
 			return planResult("data.filter", plan, err)
 		},
 	}, {
@@ -128,13 +129,17 @@ func comparisonRecord(operator string) builtin.Record {
 				column, value, operator = value, column, strings.NewReplacer("<", ">", ">", "<").Replace(operator)
 			}
 			name := string(column.Object().(columnName))
+			cell := &frame.Column{Type: frame.String, Texts: []string{value.Str()}}
 			switch value.Type() {
-			case builtin.StringType:
-				return conditionType.Wrap(frame.Compare(name, operator, value.Str())), nil
 			case builtin.IntType:
-				return conditionType.Wrap(frame.Compare(name, operator, value.Int())), nil
+				cell = &frame.Column{Type: frame.Int64, Integers: []int64{value.Int()}}
+			case builtin.FloatType:
+				cell = &frame.Column{Type: frame.Float64, Numbers: []float64{value.Float()}}
+				if math.IsNaN(value.Float()) {
+					cell.Numbers[0], cell.Missing = 0, []bool{true}
+				}
 			}
-			return conditionType.Wrap(frame.Compare(name, operator, value.Float())), nil
+			return conditionType.Return(frame.Apply(operator, frame.Col(name), frame.Value(cell)))
 		},
 	}
 }
@@ -145,8 +150,8 @@ func joinRecord(operator, which string) builtin.Record {
 		Help:      "A condition that holds where " + which + " of two do.",
 		Example:   `print(data.col("height") > 2 ` + operator + ` data.col("species") == "fern")`,
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			a, b := builtin.Arg[*frame.Condition](c, "a"), builtin.Arg[*frame.Condition](c, "b")
-			joined, err := frame.Combine(a, operator, b)
+			a, b := builtin.Arg[*frame.Expr](c, "a"), builtin.Arg[*frame.Expr](c, "b")
+			joined, err := frame.Apply(operator, a, b)
 			if err != nil {
 				return builtin.Value{}, err
 			}
