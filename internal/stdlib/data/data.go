@@ -39,7 +39,7 @@ func Module() builtin.Module {
 		Types:   []*builtin.Type{TableType, schemaType, planType, columnType, conditionType},
 		Aliases: map[string][]string{"t": {"table"}, "name": {"column"}},
 		Records: slices.Concat(
-			csvRecords(), buildRecords(), schemaRecords(), planRecords(), conditionRecords(),
+			csvRecords(), parquetRecords(), buildRecords(), schemaRecords(), planRecords(), conditionRecords(),
 			cellRecords(), columnRecords(), tableMethods(), originRecords(),
 		),
 	}
