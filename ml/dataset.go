@@ -44,9 +44,16 @@ type CSVFormat struct {
 	Verbatim      bool     // text keeps its spaces, and an unnamed first column or a repeat of the header is data
 }
 
+func (f CSVFormat) inner() csv.Format {
+	return csv.Format{
+		Separator: f.Separator, Decimal: f.Decimal, MissingValues: f.MissingValues, HeaderLine: f.HeaderLine,
+		Encoding: f.Encoding, MissingText: f.MissingText, KeepEmptyRows: f.KeepEmptyRows, Verbatim: f.Verbatim,
+	}
+}
+
 func (o DatasetOptions) inner() dataset.Options {
 	return dataset.Options{
-		Target: o.Target, Ignore: o.Ignore, Text: o.Text, Missing: o.Missing, Format: csv.Format(o.Format),
+		Target: o.Target, Ignore: o.Ignore, Text: o.Text, Missing: o.Missing, Format: o.Format.inner(),
 	}
 }
 

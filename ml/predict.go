@@ -1,7 +1,6 @@
 package ml
 
 import (
-	"aner-kernel/internal/frame/csv"
 	"aner-kernel/internal/learn"
 	"aner-kernel/nn"
 )
@@ -29,7 +28,7 @@ func (m *Model) PredictTensor(c *nn.Context, features *nn.Tensor, decision Decis
 // PredictCSV classifies the rows of a file that has the model's columns, in any order, and needs no target.
 // Its other columns are carried into [Predictions.SaveCSV].
 func (m *Model) PredictCSV(c *nn.Context, path string, format CSVFormat, decision Decision) (*Predictions, error) {
-	predictions, err := m.inner().PredictCSV(innerContext(c), path, csv.Format(format), learn.Decision(decision))
+	predictions, err := m.inner().PredictCSV(innerContext(c), path, format.inner(), learn.Decision(decision))
 	return (*Predictions)(predictions), err
 }
 

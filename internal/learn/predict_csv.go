@@ -3,7 +3,6 @@ package learn
 import (
 	"io"
 
-	"aner-kernel/internal/atomicfile"
 	"aner-kernel/internal/frame"
 	"aner-kernel/internal/frame/csv"
 	"aner-kernel/internal/tensor"
@@ -37,7 +36,7 @@ func (p *Predictions) SaveCSV(c *tensor.Context, path string, overwrite bool) er
 		}
 	}
 	ctx := c.Host().Context
-	return atomicfile.Save(ctx, path, overwrite, func(w io.Writer) error {
+	return csv.SaveFile(ctx, path, overwrite, func(w io.Writer) error {
 		return csv.WriteRows(ctx, w, p.header(carried), p.Rows(), fill)
 	})
 }

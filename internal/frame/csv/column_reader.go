@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"aner-kernel/internal/frame"
 	"aner-kernel/internal/memory"
@@ -19,6 +20,7 @@ type readState struct {
 	decimalGiven bool
 	verbatim     bool
 	budget       *memory.Budget
+	capacity     int // at least as many rows as there are
 }
 
 // A witness is the first cell of some sort in a column, and how many there are.
@@ -53,9 +55,10 @@ func (w witness) String() string { return fmt.Sprintf("%s on line %d", report.Qu
 type evidence struct {
 	numbers, fractions int
 	texts              witness
-	differentTexts     []string // up to fewTexts+1 of them
-	points, commas     witness  // numbers only with that decimal mark
-	choices            int      // of those with a comma, the two rising digits such as 1,3
+	differentTexts     []string  // up to fewTexts+1 of them
+	differentValues    []float64 // up to fewValues+1, once there is a text
+	points, commas     witness   // numbers only with that decimal mark
+	choices            int       // of those with a comma, the two rising digits such as 1,3
 	ambiguous          witness
 	mixedAmbiguous     bool // some of those have a point and some a comma
 	shortWhole         bool // a number below 1000 with no mark, as among numbers with thousands separators
@@ -72,7 +75,10 @@ type evidence struct {
 // onlyChoices is true if there are decimal commas, and each could as well part two choices.
 func (e *evidence) onlyChoices() bool { return e.choices > 0 && e.choices == e.commas.count }
 
-const fewTexts = 3
+const (
+	fewTexts  = 3
+	fewValues = 2*fewTexts + 2
+)
 
 // A columnReader turns the cells at one position into a Column.
 type columnReader struct {
@@ -86,14 +92,26 @@ type columnReader struct {
 	odd      *[oddities]witness // of this pass, once there is any
 	column   *frame.Column
 	interner interner
+	asText   *columnReader // reads the same cells, if the first block showed that they can only be text
 
 	_ [128]byte // another thread counts in the reader that lies next in memory
 }
+
+const readerBytes = frame.ColumnBytes + int(unsafe.Sizeof(columnReader{}))
 
 // start begins a pass.
 func (r *columnReader) start(name string, t *frame.Type, capacity int) {
 	r.column, r.interner = frame.NewColumn(name, t, capacity), interner{normalize: !r.verbatim}
 	r.present, r.odd = 0, nil
+}
+
+func (r *columnReader) startAsText() error {
+	if err := r.budget.Reserve(r.capacity*frame.String.CellBytes() + readerBytes); err != nil {
+		return err
+	}
+	r.asText = &columnReader{readState: r.readState, position: r.position}
+	r.asText.start(r.column.Name, frame.String, r.capacity)
+	return nil
 }
 
 func (r *columnReader) add(cell []byte, line int) error {
@@ -108,9 +126,12 @@ func (r *columnReader) add(cell []byte, line int) error {
 	}
 }
 
-func (r *columnReader) addText(cell []byte, line int) error {
+func (r *columnReader) addText(cell []byte, line int) (err error) {
 	c := r.column
-	text, err := r.interner.text(cell, r.budget)
+	text, known := r.interner.find(cell)
+	if !known {
+		text, err = r.interner.add(cell, r.budget)
+	}
 	switch {
 	case len(cell) == 0 || r.missingText != nil && r.missingText[text]:
 		c.MarkMissing(len(c.Texts))
@@ -142,15 +163,79 @@ func (r *columnReader) addInteger(cell []byte, line int) error {
 func (r *columnReader) addNumber(cell []byte, line int) {
 	c := r.column
 	var n number
-	if r.readNumber(&n, cell, line) {
+	switch isNumber := r.readNumber(&n, cell, line); {
+	case r.texts.count > 0: // the column is text or an error, and its numbers only say which
+		for row, value := range c.Numbers {
+			if !c.IsMissing(row) {
+				r.noteValue(value)
+			}
+		}
+		if c.Numbers, c.Missing = nil, nil; isNumber {
+			r.noteValue(n.value)
+		}
+	case isNumber:
 		c.Numbers = append(c.Numbers, n.value)
-		return
+	default:
+		if len(c.Missing) == 0 {
+			c.FirstMissingWord = string(cell)
+		}
+		c.MarkMissing(len(c.Numbers))
+		c.Numbers = append(c.Numbers, 0)
 	}
-	if len(c.Missing) == 0 {
-		c.FirstMissingWord = string(cell)
+}
+
+// addSimple does what add would for the usual cells of a column, from a row of a block on, and gives the first row that
+// it leaves to add. Those cells need less noted, once some like them have been seen.
+func (r *columnReader) addSimple(b *block, row int) int {
+	switch {
+	case r.column.Type != frame.Float64 || !r.notAddresses || r.missing.numeric || r.verbatim && r.texts.count > 0:
+		return row
+	case r.texts.count > 0:
+		return r.countTexts(b, row)
+	case r.bare.count == 0:
+		return row
 	}
-	c.MarkMissing(len(c.Numbers))
-	c.Numbers = append(c.Numbers, 0)
+	numbers, first := r.column.Numbers, row
+	marks := r.only(r.decimal)
+	var wholeDigits uint // a bit for each length
+	for ; row < len(b.lines); row++ {
+		cell := b.cell(row, r.position)
+		mantissa, digits, places := parseSimple(cell, r.decimal)
+		if digits == 0 {
+			break
+		}
+		sign := int(minusWidth[cell[0]])
+		if digits > 1 && cell[sign] == '0' {
+			break
+		}
+		value := float64(int64(mantissa))
+		if places == 0 {
+			wholeDigits |= 1 << digits
+		} else {
+			value = movePoint(mantissa, places)
+			if r.fractions++; places != 3 && len(cell) > 3 && marks.count > 0 {
+				marks.count++
+			} else {
+				r.noteMark(places == 3 && digits <= 3 && cell[sign] != '0', r.decimal, cell, b.lines[row])
+			}
+		}
+		numbers = append(numbers, withSign(value, sign))
+	}
+	r.column.Numbers = numbers
+	r.numbers, r.present = r.numbers+row-first, r.present+row-first
+	r.shortWhole, r.longWhole = r.shortWhole || wholeDigits&0b1111 != 0, r.longWhole || wholeDigits>>4 != 0
+	return row
+}
+
+func (r *columnReader) countTexts(b *block, row int) int {
+	for ; row < len(b.lines); row++ {
+		cell := b.cell(row, r.position)
+		if !cannotBeNumber(cell) || r.missing.has(cell) {
+			break
+		}
+		r.noteText(cell, b.lines[row])
+	}
+	return row
 }
 
 // readNumber notes what the cell is, and reports whether it is a number.
@@ -192,14 +277,8 @@ func (e *evidence) noteNumber(n *number, decimal byte, cell []byte, line int) {
 		e.notAddresses = !isAddress(cell)
 	}
 	switch {
-	case n.ambiguous:
-		e.ambiguous.see(cell, line)
-		e.mixedAmbiguous = e.mixedAmbiguous || slices.Contains(cell, ',') != strings.Contains(e.ambiguous.text, ",")
-	case n.marked:
-		e.only(decimal).see(cell, line)
-		if len(cell) == 3 && cell[1] == ',' && cell[0] < cell[2] {
-			e.choices++
-		}
+	case n.ambiguous || n.marked:
+		e.noteMark(n.ambiguous, decimal, cell, line)
 	case n.whole:
 		e.shortWhole, e.longWhole = e.shortWhole || n.digits <= 3, e.longWhole || n.digits > 3
 	}
@@ -216,6 +295,24 @@ func (e *evidence) noteNumber(n *number, decimal byte, cell []byte, line int) {
 		e.noteUnit(n.unit, cell, line)
 	} else if e.bare.count == 0 && n.value != 0 {
 		e.bare.see(cell, line)
+	}
+}
+
+func (e *evidence) noteMark(ambiguous bool, decimal byte, cell []byte, line int) {
+	if ambiguous {
+		e.ambiguous.see(cell, line)
+		e.mixedAmbiguous = e.mixedAmbiguous || slices.Contains(cell, ',') != strings.Contains(e.ambiguous.text, ",")
+		return
+	}
+	e.only(decimal).see(cell, line)
+	if len(cell) == 3 && cell[1] == ',' && cell[0] < cell[2] {
+		e.choices++
+	}
+}
+
+func (e *evidence) noteValue(value float64) {
+	if len(e.differentValues) <= fewValues && !slices.Contains(e.differentValues, value) {
+		e.differentValues = append(e.differentValues, value)
 	}
 }
 

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -40,53 +41,91 @@ func openFile(ctx context.Context, path string) (io.ReadCloser, error) {
 // A source is the content of a file, which can be read several times as UTF-8.
 type source struct {
 	path     string
-	content  io.ReaderAt
-	size     int64
-	decode   decoder // nil for UTF-8
-	markSize int64   // of a UTF-8 byte-order mark
-	lines    int     // at least as many as there are
+	stored   *io.SectionReader
+	content  *io.SectionReader // the same, decompressed
+	decode   decoder           // nil for UTF-8
+	markSize int64             // of a UTF-8 byte-order mark
+	lines    int               // at least as many as there are
 }
 
-// newSource keeps in memory what cannot be read twice, such as a pipe.
-func newSource(ctx context.Context, path string, in io.Reader, budget *memory.Budget) (*source, error) {
+// newSource keeps in memory what cannot be read twice, or only slowly: a pipe, and what is compressed.
+func newSource(ctx context.Context, path string, in io.Reader, budget *memory.Budget) (s *source, err error) {
+	s = &source{path: path}
 	if file, ok := in.(*os.File); ok {
 		info, err := file.Stat()
 		if err != nil {
 			return nil, err
 		}
-		return &source{path: path, content: file, size: info.Size()}, nil
+		s.stored = io.NewSectionReader(file, 0, info.Size())
+	} else if s.stored, err = hold(ctx, in, budget); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	var content []byte
-	err := eachBlock(ctx, in, func(block []byte) (err error) {
-		content, err = memory.Append(budget, content, block...)
-		return err
-	})
-	return &source{path: path, content: bytes.NewReader(content), size: int64(len(content))}, err
+	if s.content = s.stored; compression([]byte(input.Start(s.stored, 4))) == "" {
+		return s, nil
+	}
+	if in, err = decompress(input.Interruptible(ctx, s.raw()), budget); err == nil {
+		s.content, err = hold(ctx, in, budget)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot unpack %s: %w", path, err)
+	}
+	return s, nil
 }
 
-func (s *source) raw() io.Reader { return io.NewSectionReader(s.content, 0, s.size) }
+// pages are content in memory. Unlike one slice, they are not copied as they grow.
+type pages [][]byte
+
+const pageBytes = 64 << 10
+
+func hold(ctx context.Context, in io.Reader, budget *memory.Budget) (*io.SectionReader, error) {
+	var held pages
+	for size := 0; ; {
+		if err := cmp.Or(ctx.Err(), budget.Reserve(pageBytes)); err != nil {
+			return nil, err
+		}
+		held = append(held, make([]byte, pageBytes))
+		n, err := io.ReadFull(in, held[len(held)-1])
+		if size += n; errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return io.NewSectionReader(held, 0, int64(size)), nil
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// ReadAt leaves it to a section to keep within the content.
+func (p pages) ReadAt(to []byte, offset int64) (n int, err error) {
+	for at := int(offset); n < len(to); at = int(offset) + n {
+		n += copy(to[n:], p[at/pageBytes][at%pageBytes:])
+	}
+	return n, nil
+}
+
+func from(content *io.SectionReader, start int64) io.Reader {
+	return io.NewSectionReader(content, start, content.Size()-start)
+}
+
+func (s *source) raw() io.Reader { return from(s.content, 0) }
 
 func (s *source) text() io.Reader {
 	if s.decode != nil {
 		return s.decode(s.raw())
 	}
-	return io.NewSectionReader(s.content, s.markSize, s.size-s.markSize)
+	return from(s.content, s.markSize)
 }
 
 // digest gives the SHA-256 of the file as it is stored.
 func (s *source) digest(ctx context.Context) (string, error) {
 	digest := sha256.New()
-	err := eachBlock(ctx, s.raw(), func(block []byte) error {
-		_, err := digest.Write(block)
-		return err
-	})
+	_, err := io.CopyBuffer(digest, input.Interruptible(ctx, from(s.stored, 0)), make([]byte, pageBytes))
 	return hex.EncodeToString(digest.Sum(nil)), err
 }
 
 // eachText passes on the text in blocks, each with a way to find the line of a position in it, and counts the lines.
 func (s *source) eachText(ctx context.Context, use func(block []byte, lineAt func(int) int) error) (int, error) {
 	line, afterReturn := 1, false
-	err := eachBlock(ctx, s.text(), func(block []byte) error {
+	err := eachPiece(ctx, s.text(), func(block []byte) error {
 		if afterReturn && bytes.HasPrefix(block, []byte("\n")) {
 			line--
 		}
@@ -109,8 +148,8 @@ func countBreaks(text []byte) int {
 	return breaks
 }
 
-// eachBlock passes on the input in blocks that end between UTF-8 characters.
-func eachBlock(ctx context.Context, in io.Reader, use func([]byte) error) error {
+// eachPiece passes on the input in pieces that end between UTF-8 characters.
+func eachPiece(ctx context.Context, in io.Reader, use func([]byte) error) error {
 	buffer := make([]byte, 64<<10)
 	for kept := 0; ctx.Err() == nil; {
 		n, err := io.ReadFull(in, buffer[kept:])
@@ -134,6 +173,9 @@ func eachBlock(ctx context.Context, in io.Reader, use func([]byte) error) error 
 
 // otherFormat names the kinds of file that are often mistaken for CSV, with what to do about each.
 func otherFormat(head []byte) string {
+	if len(head) > 262 && string(head[257:262]) == "ustar" && slices.Contains(head[:257], 0) {
+		return "a tar archive; unpack it first"
+	}
 	head = bytes.TrimLeft(bytes.TrimPrefix(head, []byte(utf8Mark)), " \r\n")
 	starts := func(marks ...string) bool {
 		return slices.ContainsFunc(marks, func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) })
@@ -143,10 +185,12 @@ func otherFormat(head []byte) string {
 		return "a workbook or a zip archive; export the sheet as CSV, or unpack the archive"
 	case starts("\xd0\xcf\x11\xe0"):
 		return "an Excel workbook; export the sheet as CSV"
-	case starts("\x1f\x8b", "\x28\xb5\x2f\xfd", "\xfd7zXZ"):
-		return "compressed; unpack it first"
+	case compression(head) != "":
+		return "compressed twice; unpack it once first"
+	case starts("\xfd7zXZ", "\x04\x22\x4d\x18"), starts("BZh") && bytes.Index(head, []byte("1AY&SY")) == 4:
+		return "compressed, but not with gzip or zstd; unpack it first"
 	case starts("PAR1\x15"):
-		return "a Parquet file; export it as CSV"
+		return "a Parquet file, which data.read_parquet reads"
 	case starts("<!DOCTYPE", "<!doctype", "<html", "<?xml"):
 		return "HTML or XML; if it came from the web, download the raw file"
 	case starts(`{"`, `[{`, "{\n", "[\n", "{\r\n", "[\r\n"):

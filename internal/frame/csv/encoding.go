@@ -66,7 +66,7 @@ func wideDecoder(head []byte) decoder {
 // survey settles the encoding and counts the lines.
 func (f *File) survey(ctx context.Context) (err error) {
 	s := f.source
-	head := make([]byte, min(s.size, 1024))
+	head := make([]byte, min(s.content.Size(), 1024))
 	if _, err := io.ReadFull(s.raw(), head); err != nil {
 		return fmt.Errorf("cannot read %s: %w", s.path, err)
 	}

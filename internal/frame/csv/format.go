@@ -19,6 +19,7 @@ type Format struct {
 	MissingText   []string // what is missing in a column of text, besides an empty cell
 	KeepEmptyRows bool     // a row with no value is a row of missing cells
 	Verbatim      bool     // text keeps its spaces, and no line or column is taken for something else than data
+	Names         []string // of the columns; the file then has no header, or they replace the one at HeaderLine
 }
 
 func (f Format) check() error {
@@ -30,7 +31,7 @@ func (f Format) check() error {
 	case f.HeaderLine < 0:
 		return fmt.Errorf("header_line counts from 1, so it cannot be %d", f.HeaderLine)
 	}
-	return nil
+	return checkNames(f.Names)
 }
 
 // given lists the settings that were not left to be worked out.
@@ -45,6 +46,9 @@ func (f Format) given() map[string]any {
 	}
 	if f.MissingText != nil {
 		given["missing_text"] = f.MissingText
+	}
+	if f.Names != nil {
+		given["names"] = f.Names
 	}
 	return given
 }

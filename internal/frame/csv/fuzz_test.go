@@ -21,6 +21,7 @@ func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
 		counties, "Title\n\nsep;x\n1,5;\"a\nb\"\n1.234,5;c\n", "sep=|\n|a\n0|($1)\n", "\xff\xfea\x00\n\x001\x00",
 		"a\tb\n1.234\t12%\r9007199254740993\tNA\n", "a b\n1 2\n", "0,1\n\"1,234\",\xe9\n",
+		randomFile(rand.New(rand.NewPCG(1, 2))),
 	} {
 		f.Add([]byte(seed))
 	}
@@ -48,22 +49,26 @@ func FuzzRead(f *testing.F) {
 
 func checkScansBack(t *testing.T, read *frame.Table) {
 	var saved bytes.Buffer
-	if err := writeTable(t.Context(), &saved, read, true); err != nil {
+	if err := writeTable(frame.In(t.Context()).Host, &saved, read, true); err != nil {
 		t.Fatal(err)
 	}
-	s := (&strictFile{schema: read.Schema()}).newScanner(t.Context(), &saved, nil)
-	if err := s.next(); err != nil || !slices.Equal(s.texts(), read.Names()) {
-		t.Fatalf("the header reads back as %q, %v", s.texts(), err)
+	if otherFormat(saved.Bytes()) != "" || compression(saved.Bytes()) != "" {
+		return
 	}
-	for row := range read.Rows {
-		if err := s.readRow(); err != nil {
-			t.Fatal(err)
-		}
-		for i, c := range s.batch.Columns {
-			if want := read.Columns[i].Format(row); c.Format(row) != want {
-				t.Fatalf("%q reads back as %q", want, c.Format(row))
+	rows, all := 0, slices.Repeat([]bool{true}, len(read.Columns))
+	err := (&strictFile{schema: read.Schema()}).scan(frame.In(t.Context()), &saved, all, func(batch *frame.Table) error {
+		for i, c := range batch.Columns {
+			for row := range batch.Rows {
+				if want := read.Columns[i].Format(rows + row); c.Format(row) != want {
+					t.Fatalf("%q reads back as %q", want, c.Format(row))
+				}
 			}
 		}
+		rows += batch.Rows
+		return nil
+	}, new(string))
+	if err != nil || rows != read.Rows {
+		t.Fatalf("%d of %d rows read back: %v", rows, read.Rows, err)
 	}
 }
 
@@ -108,6 +113,10 @@ func checkNumber(t *testing.T, text string) {
 	isPlain := err == nil && strings.Trim(text, "0123456789.eE+-") == ""
 	if ok != isPlain || ok && math.Float64bits(got) != math.Float64bits(want) {
 		t.Fatalf("%q gives %v, %v; strconv gives %v, %v", text, got, ok, want, err)
+	}
+	roomy := []byte(text + "12345678")[:len(text)]
+	if got, err := new(strictColumn).number(roomy, 0); ok != (err == nil) || ok && math.Float64bits(got) != math.Float64bits(want) {
+		t.Fatalf("%q in a block gives %v, %v; strconv gives %v", text, got, err, want)
 	}
 }
 

@@ -246,7 +246,7 @@ func (f *File) reportHeader(s sample, header int) {
 	}
 	if s.resemblesRows(header) {
 		f.guess(report.LevelWarning, 0, nil, "line %d, %s, was taken for the header, but it is much like the rows below; "+
-			"add a line of names if it is one of them, or pass header_line: %[1]d to confirm the guess",
+			"pass names: List(…) if it is one of them, or header_line: %[1]d to confirm the guess",
 			line, report.Quote(s.text(s.rows[header])))
 	}
 }

@@ -34,7 +34,7 @@ func (s sample) findHeader(path, expected string) (int, error) {
 		return i - 1, nil
 	case s.looksLikeData(i) && !areFallingYears(s.rows[i].cells):
 		return 0, fmt.Errorf("%s, line %d: the first row looks like data, not like column names (%s); "+
-			"add a line of names, or pass header_line: %[2]d if these are the names",
+			"pass names: List(…) with a name for each column, or header_line: %[2]d if these are the names",
 			path, s.rows[i].line, report.QuoteAll(s.rows[i].cells))
 	case rival && s.adjoinsNext(i-1) && !isComment(s.rows[i-1]) && !s.namesNumbers(i):
 		return 0, fmt.Errorf("%s: the column names could be on line %d or on line %d, which has more cells; "+

@@ -22,6 +22,10 @@ func (f *File) settle(readers []*columnReader, file *evidence, rows int) (again 
 		if err != nil {
 			return nil, err
 		}
+		if r.asText != nil {
+			r.column, r.odd, r.present = r.asText.column, r.asText.odd, 0
+			continue
+		}
 		if isText {
 			if err := f.options.Budget.Reserve(rows * frame.String.CellBytes()); err != nil {
 				return nil, fmt.Errorf("reading %s: %w", f.source.path, err)
@@ -103,17 +107,7 @@ func (r *columnReader) hasStrayText() bool {
 	if len(r.differentTexts) > fewTexts {
 		return r.fractions > texts
 	}
-	enough := 2*len(r.differentTexts) + 2
-	different := map[float64]bool{}
-	for row, value := range r.column.Numbers {
-		if !r.column.IsMissing(row) {
-			different[value] = true
-		}
-		if len(different) > enough {
-			return true
-		}
-	}
-	return false
+	return len(r.differentValues) > 2*len(r.differentTexts)+2
 }
 
 func (f *File) cellError(r *columnReader, w witness, format string, args ...any) error {
@@ -122,6 +116,9 @@ func (f *File) cellError(r *columnReader, w witness, format string, args ...any)
 }
 
 func (f *File) strayError(r *columnReader) error {
+	if r.wanted == frame.Float64 && r.texts.line == f.firstRow {
+		return f.cellError(r, r.texts, "is not a number; %s; else correct the cell", f.ifHeader())
+	}
 	if r.wanted == frame.Float64 {
 		return f.cellError(r, r.texts, "is not a number, and this column has to hold numbers; correct the cell")
 	}
@@ -130,6 +127,8 @@ func (f *File) strayError(r *columnReader) error {
 	switch {
 	case isTotal(r.texts.text):
 		fixes = "remove the line if it holds totals; else " + fixes
+	case r.texts.line == f.firstRow:
+		fixes = f.ifHeader() + "; else " + fixes
 	case r.texts.count == 1 && r.texts.line == f.header.line+1:
 		fixes += fmt.Sprintf(". If the whole line holds units, remove it; if it holds the names, pass header_line: %d",
 			r.texts.line)

@@ -26,6 +26,7 @@ type sampleRow struct {
 // A sample is the start of a file, split at one separator.
 type sample struct {
 	separator byte
+	firstLine int
 	rows      []sampleRow
 	broken    []brokenRow // rows whose quotes make no sense with this separator
 	empty     []sampleRow // rows of separators alone
@@ -94,7 +95,7 @@ type sampler struct {
 }
 
 func (p *sampler) take(separator byte) sample {
-	s := sample{separator: separator}
+	s := sample{separator: separator, firstLine: p.firstLine}
 	r := newRecords(p.ctx, p.budget, nil, p.path, separator)
 	r.unread, r.atEnd, r.line = p.head, true, p.firstLine
 	for len(s.rows)+len(s.broken) < sampleRows && p.err == nil {

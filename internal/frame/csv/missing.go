@@ -60,7 +60,13 @@ func isUsualMissing(cell []byte) bool {
 	if len(cell) > len("null") {
 		return false
 	}
-	switch strings.ToLower(string(cell)) {
+	var lower [len("null")]byte
+	for i, c := range cell {
+		if lower[i] = c; c-'A' < 26 {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	switch string(lower[:len(cell)]) {
 	case "na", "n/a", "#n/a", "nan", "null", "none", "?":
 		return true
 	}

@@ -70,7 +70,10 @@ func readManyDigits(cell []byte, i int, mantissa uint64) (int, uint64) {
 const eightZeros = 0x3030303030303030
 
 // allDigits is true if no byte of the word is above 9.
-func allDigits(word uint64) bool { return (word|(word+0x7676767676767676))&0x8080808080808080 == 0 }
+func allDigits(word uint64) bool { return notDigits(word) == 0 }
+
+// notDigits sets the high bit of the first byte that is above 9, and of none before it.
+func notDigits(word uint64) uint64 { return (word | (word + 0x7676767676767676)) & 0x8080808080808080 }
 
 // joinDigits gives the number that eight digits spell, adding them in pairs, fours and eights within one word.
 func joinDigits(word uint64) uint64 {
@@ -182,6 +185,9 @@ func (n *number) parse(cell []byte, decimal byte) bool {
 	if n.parsePlain(cell, decimal) {
 		return true
 	}
+	if cannotBeNumber(cell) {
+		return false
+	}
 	plain, unit, groups := unformat(cell, decimal)
 	if plain == nil || !n.parsePlain(plain, decimal) {
 		return false
@@ -200,6 +206,24 @@ func (n *number) parse(cell []byte, decimal byte) bool {
 		n.value, n.whole = hundredth.value, false
 	}
 	return true
+}
+
+// neverInNumber has the visible ASCII characters that no number holds, however it is formatted.
+var neverInNumber = func() (never [256]bool) {
+	for c := '!'; c <= '~'; c++ {
+		never[c] = !strings.ContainsRune("0123456789.,'+-()eE%$", c)
+	}
+	return never
+}()
+
+// cannotBeNumber is a quick test, which is true of most words and dates.
+func cannotBeNumber(cell []byte) bool {
+	for i, c := range cell {
+		if neverInNumber[c] || c == '-' && i > 0 && i+1 < len(cell) && isDigit(cell[i-1]) && isDigit(cell[i+1]) {
+			return true
+		}
+	}
+	return false
 }
 
 // unformat rewrites a formatted number as a plain one. It gives nil for what cannot be a number.

@@ -32,7 +32,9 @@ type File struct {
 	source    *source
 	closer    io.Closer
 	separator byte
-	header    sampleRow
+	header    sampleRow // on line 0 if the file has none
+	firstLine int       // of the header, or else where the rows may start
+	firstRow  int       // its line, in a file with no header
 	unnamed   []bool
 	finder    *frame.Finder
 
@@ -75,7 +77,8 @@ func OpenBytes(ctx context.Context, name string, content []byte, options Options
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	f := &File{options: options, source: &source{path: name, content: bytes.NewReader(content), size: int64(len(content))}}
+	text := io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+	f := &File{options: options, source: &source{path: name, stored: text, content: text}}
 	return f, f.findLayout(ctx)
 }
 
@@ -90,7 +93,7 @@ func (f *File) Close() {
 func (f *File) Find(name string) (int, error) {
 	i, err := f.finder.Find(name)
 	if err != nil {
-		return 0, fmt.Errorf("%s, line %d: %w", f.source.path, f.header.line, err)
+		return 0, fmt.Errorf("%s: %w", f.namesAt(), err)
 	}
 	return i, nil
 }
@@ -112,6 +115,8 @@ func (f *File) findLayout(ctx context.Context) error {
 		return s.broken[0].err
 	case f.options.HeaderLine > 0 && (len(s.rows) == 0 || s.rows[0].line != f.options.HeaderLine):
 		return fmt.Errorf("%s: header_line is %d, but that line has no column names", path, f.options.HeaderLine)
+	case f.options.Names != nil && f.options.HeaderLine == 0:
+		return f.findFirstRow(s)
 	case len(s.rows) == 0:
 		return fmt.Errorf("%s is empty; a CSV file starts with a line of column names", path)
 	}
@@ -122,7 +127,10 @@ func (f *File) findLayout(ctx context.Context) error {
 		}
 		f.reportHeader(s, header)
 	}
-	f.separator, f.header = s.separator, s.rows[header]
+	f.separator, f.header, f.firstLine = s.separator, s.rows[header], s.rows[header].line
+	if f.options.Names != nil {
+		return f.nameColumns(f.options.Names)
+	}
 	return f.nameColumns(f.namingCells(s, header))
 }
 
@@ -195,8 +203,12 @@ func (f *File) nameColumns(cells []string) error {
 			continue
 		}
 		if earlier, taken := positions[name]; taken {
-			return fmt.Errorf("%s, line %d: columns %d and %d are both called %s; rename one",
-				f.source.path, f.header.line, earlier, i+1, report.Quote(name))
+			fix := "rename one"
+			if f.options.Names == nil {
+				fix += fmt.Sprintf(", or pass names: List(…), with header_line: %d if that line is a header", f.header.line)
+			}
+			return fmt.Errorf("%s: columns %d and %d are both called %s; %s",
+				f.namesAt(), earlier, i+1, report.Quote(name), fix)
 		}
 		f.Names[i], positions[name] = name, i+1
 	}

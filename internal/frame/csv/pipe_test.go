@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"aner-kernel/internal/frame"
+	"aner-kernel/internal/testkit"
 )
 
 func newPipe(t *testing.T) string {
@@ -27,6 +28,22 @@ func TestAPipeIsRead(t *testing.T) {
 	go func() { _ = os.WriteFile(path, []byte("a;b\n1;x\n"), 0) }()
 	if got, err := Read(t.Context(), path, Options{}, nil); err != nil || dump(got) != "a:Int64[1] b:String[x]" {
 		t.Errorf("error = %v, or the table is wrong", err)
+	}
+}
+
+func TestACompressedPipeIsRead(t *testing.T) {
+	for _, pack := range packers {
+		path := newPipe(t)
+		write := func() { _ = os.WriteFile(path, []byte(pack("a,b\n")+pack("1,x\n")), 0) }
+		go write()
+		read, err := Read(t.Context(), path, Options{}, nil)
+		testkit.Check(t, err)
+		go write()
+		plan, _ := Scan(path, read.Schema(), "", "")
+		scanned := collected(t, plan)
+		if dump(read) != "a:Int64[1] b:String[x]" || dump(scanned) != dump(read) || scanned.Origin.SHA256 != read.Origin.SHA256 {
+			t.Errorf("read %s and scanned %s, or their digests differ", dump(read), dump(scanned))
+		}
 	}
 }
 

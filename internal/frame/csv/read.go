@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"unsafe"
+	"slices"
 
 	"aner-kernel/internal/frame"
 	"aner-kernel/internal/report"
@@ -67,14 +67,14 @@ func (f *File) readTable(ctx context.Context, text []string) (*frame.Table, erro
 // Columns with neither a name nor a value are left out.
 //
 // The first pass keeps each cell as a number and notes what speaks against that. Columns that turn out to be
-// something else are read again in a second pass, so that no cell's text has to be kept in case it is needed.
+// something else are read again in a second pass, so that no cell's text has to be kept in case it is needed. A column
+// that has text in its first block is spared that.
 func (f *File) Read(ctx context.Context, types map[int]*frame.Type) (*frame.Table, error) {
-	capacity := min(f.source.lines, int(f.source.size)/len(f.Names)+1)
+	capacity := min(f.source.lines, int(f.source.content.Size())/len(f.Names)+1)
 	rowBytes := 0
 	for i := range f.Names {
 		rowBytes += cmp.Or(types[i], frame.Float64).CellBytes()
 	}
-	const readerBytes = frame.ColumnBytes + int(unsafe.Sizeof(columnReader{}))
 	if err := f.options.Budget.Reserve(capacity*rowBytes + len(f.Names)*readerBytes); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", f.source.path, err)
 	}
@@ -84,15 +84,18 @@ func (f *File) Read(ctx context.Context, types map[int]*frame.Type) (*frame.Tabl
 	shared := &readState{
 		missing: newMissingWords(f.options.MissingValues), missingText: setOf(f.options.MissingText),
 		decimalGiven: f.options.Decimal != "", verbatim: f.options.Verbatim, budget: f.options.Budget,
+		capacity: capacity,
 	}
 	readers := make([]*columnReader, len(f.Names))
 	for i, name := range f.Names {
 		readers[i] = &columnReader{readState: shared, position: i, wanted: types[i], decimal: f.likelyDecimal()}
 		readers[i].start(name, cmp.Or(types[i], frame.Float64), capacity)
 	}
-	err := f.eachRow(ctx, readers, func(line int) {
-		t.Lines.Add(t.Rows, line)
-		t.Rows++
+	err := f.eachRow(ctx, readers, func(lines []int) {
+		for _, line := range lines {
+			t.Lines.Add(t.Rows, line)
+			t.Rows++
+		}
 	})
 	if err != nil {
 		return nil, err
@@ -112,7 +115,7 @@ func (f *File) Read(ctx context.Context, types map[int]*frame.Type) (*frame.Tabl
 		}
 	}
 	if len(t.Columns) == 0 || len(t.Columns) == 1 && t.Columns[0].Index {
-		return nil, fmt.Errorf("%s, line %d: no column has a name", f.source.path, f.header.line)
+		return nil, fmt.Errorf("%s: no column has a name", f.namesAt())
 	}
 	t.Origin.Scanned = t.Rows
 	f.reportRows()
@@ -125,10 +128,10 @@ func (f *File) readAgain(ctx context.Context, readers []*columnReader, rows int)
 		return nil
 	}
 	seen := 0
-	if err := f.eachRow(ctx, readers, func(int) { seen++ }); err != nil {
+	if err := f.eachRow(ctx, readers, func(lines []int) { seen += len(lines) }); err != nil {
 		return err
 	}
-	if seen != rows {
+	if seen != rows || slices.ContainsFunc(readers, func(r *columnReader) bool { return r.column.Len() != rows }) {
 		return fmt.Errorf("%s changed while it was being read; try again", f.source.path)
 	}
 	return nil

@@ -3,11 +3,9 @@ package csv
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math/bits"
 	"unicode/utf8"
 
 	"aner-kernel/internal/frame"
@@ -43,6 +41,8 @@ type records struct {
 	separator byte
 	strict    bool
 
+	leastBuffer int
+
 	endsField [256]bool
 	buffer    []byte
 	unread    []byte // the part of buffer that is not yet split
@@ -57,7 +57,7 @@ type trim struct {
 }
 
 func newRecords(ctx context.Context, budget *memory.Budget, in io.Reader, path string, separator byte) *records {
-	r := &records{ctx: ctx, budget: budget, in: in, path: path, separator: separator, line: 1}
+	r := &records{ctx: ctx, budget: budget, in: in, path: path, separator: separator, line: 1, leastBuffer: blockSize}
 	r.endsField[separator], r.endsField['\n'], r.endsField['\r'] = true, true, true
 	return r
 }
@@ -65,7 +65,6 @@ func newRecords(ctx context.Context, budget *memory.Budget, in io.Reader, path s
 // next moves to the next record. After the last it returns io.EOF.
 func (r *records) next() error {
 	for {
-		r.unescaped = r.unescaped[:0]
 		if err := r.nextBuffered(); !errors.Is(err, errNeedMore) {
 			return err
 		}
@@ -75,15 +74,12 @@ func (r *records) next() error {
 	}
 }
 
-// nextBuffered is next without reading: the fields of earlier records stay valid, and it may return errNeedMore.
+// nextBuffered is next without reading, so it may return errNeedMore.
 func (r *records) nextBuffered() error {
 	r.line += r.breaks
-	r.fields, r.trims, r.breaks, r.quotes = r.fields[:0], r.trims[:0], 0, false
+	r.fields, r.trims, r.unescaped, r.breaks, r.quotes = r.fields[:0], r.trims[:0], r.unescaped[:0], 0, false
 	if len(r.unread) == 0 && r.atEnd {
 		return io.EOF
-	}
-	if r.splitPlain() {
-		return nil
 	}
 	used, err := r.split(r.unread)
 	switch {
@@ -128,11 +124,11 @@ func (r *records) fill() error {
 			r.path, r.line, longestRecord>>20)
 	}
 	if len(r.unread) >= len(r.buffer) {
-		size := max(blockSize, 2*len(r.unread))
+		size := max(r.leastBuffer, 2*len(r.unread))
 		if err := r.budget.Reserve(size); err != nil {
 			return fmt.Errorf("%s, line %d: %w", r.path, r.line, err)
 		}
-		r.buffer = make([]byte, size)
+		r.buffer = make([]byte, size, size+wordBytes) // so that a word can be loaded at any cell
 	}
 	kept := copy(r.buffer, r.unread)
 	n, err := io.ReadFull(r.in, r.buffer[kept:])
@@ -142,35 +138,6 @@ func (r *records) fill() error {
 		return fmt.Errorf("cannot read %s: %w", r.path, err)
 	}
 	return nil
-}
-
-// splitPlain takes the next record if it is a line of visible ASCII with no quotes, as in most large files.
-// It looks at eight bytes at a time, and stops only at those that need a decision.
-func (r *records) splitPlain() bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	data, fields, start := r.unread[:min(len(r.unread), mostCells)], r.fields, 0
-	separators := ones * uint64(r.separator)
-	for at := 0; at+8 < len(data) && r.separator != ' '; at += 8 {
-		word := binary.LittleEndian.Uint64(data[at:])
-		low := word &^ highs
-		// Adding 0x7f to seven bits sets the eighth unless they are all 0; adding 0x5d does unless they are below '#'.
-		ordinary := ((low ^ separators) + 0x7f*ones) & (low + 0x5d*ones) &^ word
-		for stops := highs &^ ordinary; stops != 0; stops &= stops - 1 {
-			i := at + bits.TrailingZeros64(stops)/8
-			fields, start = append(fields, data[start:i]), i+1
-			switch {
-			case data[i] == r.separator:
-				continue
-			case data[i] == '\r' && data[i+1] == '\n':
-				start++
-			case data[i] != '\n':
-				return false
-			}
-			r.fields, r.unread, r.breaks = fields, r.unread[start:], 1
-			return true
-		}
-	}
-	return false
 }
 
 // split reads the record that starts data, and says how many bytes it takes.

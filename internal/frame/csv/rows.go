@@ -8,19 +8,8 @@ import (
 	"io"
 
 	"aner-kernel/internal/frame"
-	"aner-kernel/internal/memory"
 	"aner-kernel/internal/report"
-	"aner-kernel/internal/tasks"
 )
-
-// A batch is the rows in one block of a file.
-type batch struct {
-	cells [][]byte // row after row
-	lines []int
-	end   error // what comes after its rows, if not more rows: io.EOF or a fault
-
-	buffer, unescaped []byte // what the cells point into
-}
 
 // passedOver is what splitting the rows left out.
 type passedOver struct {
@@ -30,80 +19,51 @@ type passedOver struct {
 	trimmed []witness // by column, once there is any
 }
 
-// fewCells are read sooner than another thread starts.
-const fewCells = 4096
-
-// eachRow hands each row's cells to the readers, and its line to done. The columns of one batch are shared among the
-// threads while the next is split. A reader still meets its cells in order, so the number of threads changes nothing.
-func (f *File) eachRow(ctx context.Context, readers []*columnReader, done func(line int)) error {
+// eachRow hands each row's cells to the readers, and the lines of each block of rows to done.
+func (f *File) eachRow(ctx context.Context, readers []*columnReader, done func(lines []int)) error {
 	f.passed = passedOver{}
 	r := newRecords(ctx, f.options.Budget, f.source.text(), f.source.path, f.separator)
-	if err := r.skipTo(f.header.line); err != nil {
+	if err := r.skipTo(f.firstLine); err != nil {
 		return err
 	}
-	current, next := &batch{}, &batch{}
-	for f.split(r, current); ; current, next = next, current {
-		threads := 1
-		if len(current.lines)*len(readers) > fewCells {
-			threads = f.options.Threads
-		}
-		err := tasks.Run(threads, 1+len(readers), func(task int) error {
-			if task > 0 {
-				return f.readColumn(readers[task-1], current)
-			}
-			if current.end == nil {
-				f.split(r, next)
-			}
-			return nil
-		})
-		if err != nil {
+	if f.header.line > 0 {
+		if err := r.next(); err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		for _, line := range current.lines {
-			done(line)
-		}
-		if errors.Is(current.end, io.EOF) {
+	}
+	return splitter{r, f, len(f.Names)}.eachBlock(f.options.Threads, len(readers),
+		func(job int, b *block) error { return f.readColumn(readers[job], b) },
+		func(b *block) error {
+			done(b.lines)
 			return nil
-		}
-		if current.end != nil {
-			return current.end
-		}
-	}
+		})
 }
 
-// split reads the next block into the batch's own buffer.
-func (f *File) split(r *records, b *batch) {
-	b.cells, b.lines = b.cells[:0], b.lines[:0]
-	r.buffer, r.unescaped = b.buffer, b.unescaped[:0]
-	for b.end = r.fill(); b.end == nil; {
-		if b.end = r.nextBuffered(); b.end == nil {
-			b.end = f.addRow(r, b)
-		}
+func (f *File) isPlainRow(text []byte, cells []span) bool {
+	extra := len(cells) - len(f.Names)
+	if extra < 0 || f.passed.blank.count > 0 {
+		return false
 	}
-	if errors.Is(b.end, errNeedMore) {
-		b.end = nil
-	}
-	b.buffer, b.unescaped = r.buffer, r.unescaped
+	first, last := cells[0].in(text), cells[len(f.Names)-1]
+	return int(cells[len(cells)-1].end-last.end) == extra && // any more cells are empty
+		(len(first) > 0 || !last.isEmpty()) && !isFence(first) && string(first) != f.header.cells[0]
 }
 
-// addRow adds the current record, if it is a row.
-func (f *File) addRow(r *records, b *batch) (err error) {
+func (f *File) isRow(r *records) (bool, error) {
 	width := usedWidth(r.fields)
 	fence := width == 1 && isFence(r.fields[0])
 	switch {
-	case r.line == f.header.line:
-		return nil
 	case width == 0 && !f.keepsEmptyRow(r):
-		return nil
+		return false, nil
 	case !f.options.Verbatim && (f.repeatsHeader(r, width) || fence):
 		f.passed.notRows.seeRecord(r)
-		return nil
+		return false, nil
 	case width == 0 || fence:
 		if err := f.fillOut(r); err != nil {
-			return err
+			return false, err
 		}
 	case len(r.fields) < len(f.Names) || width > len(f.Names):
-		return f.widthError(r, width)
+		return false, f.widthError(r, width)
 	}
 	if len(r.trims) > 0 {
 		f.noteTrims(r)
@@ -112,10 +72,7 @@ func (f *File) addRow(r *records, b *batch) (err error) {
 		f.passed.empty.join(f.passed.blank)
 		f.passed.blank = witness{}
 	}
-	if b.cells, err = memory.Append(f.options.Budget, b.cells, r.fields[:len(f.Names)]...); err == nil {
-		b.lines = append(b.lines, r.line)
-	}
-	return err
+	return true, nil
 }
 
 // keepsEmptyRow notes a record with no value if it is left out. An empty line is no row, unless there is one column.
@@ -153,15 +110,24 @@ func (f *File) noteTrims(r *records) {
 	}
 }
 
-func (f *File) readColumn(reader *columnReader, b *batch) error {
-	for row, line := range b.lines {
-		cell := b.cells[row*len(f.Names)+reader.position]
+func (f *File) readColumn(reader *columnReader, b *block) error {
+	isFirst := reader.column.Len() == 0 && reader.texts.count == 0
+	for row := reader.addSimple(b, 0); row < len(b.lines); row = reader.addSimple(b, row+1) {
+		cell := b.cell(row, reader.position)
 		if f.options.Verbatim && reader.column.Type != frame.String {
 			cell = bytes.TrimFunc(cell, isPadding)
 		}
-		if err := reader.add(cell, line); err != nil {
-			return fmt.Errorf("%s, line %d, column %s: %w", f.source.path, line, report.Quote(reader.column.Name), err)
+		if err := reader.add(cell, b.lines[row]); err != nil {
+			return fmt.Errorf("%s, line %d, column %s: %w", f.source.path, b.lines[row], report.Quote(reader.column.Name), err)
 		}
+	}
+	if isFirst && reader.texts.count > 0 && reader.wanted == nil {
+		if err := reader.startAsText(); err != nil {
+			return fmt.Errorf("reading %s: %w", f.source.path, err)
+		}
+	}
+	if reader.asText != nil {
+		return f.readColumn(reader.asText, b)
 	}
 	return nil
 }
@@ -188,6 +154,12 @@ func (f *File) widthError(r *records, width int) error {
 	if width > len(f.Names) {
 		fix = fmt.Sprintf("name every column, and put quotes around a cell that holds %q", string(f.separator))
 	}
-	return fmt.Errorf("%s, line %d: the header on line %d has %d columns, but this row has %d: %s; %s",
-		r.path, r.line, f.header.line, len(f.Names), cells, report.Quote(string(r.text())), fix)
+	namer := fmt.Sprintf("the header on line %d", f.header.line)
+	if f.options.Names != nil {
+		if namer = "names"; r.line == f.firstRow {
+			fix = "give a name for each column"
+		}
+	}
+	return fmt.Errorf("%s, line %d: %s has %d columns, but this row has %d: %s; %s",
+		r.path, r.line, namer, len(f.Names), cells, report.Quote(string(r.text())), fix)
 }

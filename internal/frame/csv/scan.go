@@ -2,104 +2,131 @@ package csv
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"aner-kernel/internal/frame"
-	"aner-kernel/internal/memory"
+	"aner-kernel/internal/input"
 	"aner-kernel/internal/report"
 )
 
 const useReadCSV = "data.read_csv reads such files"
 
-// Scan plans to read a file in the one strict form: commas, LF or CRLF, and the schema's names on the first line.
-// Only missingToken is missing, and only in a nullable column. The encoding is a WHATWG label, or "" for UTF-8.
+// A Strict is what may vary in the one strict form of a file.
+type Strict struct {
+	MissingToken string   // all that is missing, and only in a nullable column
+	Encoding     string   // a WHATWG label, or "" for UTF-8
+	Names        []string // stand for the first line, in a file that has no header
+}
+
+// Scan plans to read a file in the strict form: commas, LF or CRLF, and the schema's names on the first line.
 func Scan(path string, schema frame.Schema, missingToken, encoding string) (*frame.Plan, error) {
+	return Strict{MissingToken: missingToken, Encoding: encoding}.Scan(path, schema)
+}
+
+// Scan plans to read a file in this form.
+func (form Strict) Scan(path string, schema frame.Schema) (*frame.Plan, error) {
 	if len(schema) == 0 {
 		return nil, errors.New("the schema has no columns; add each with schema = data.column(schema, …)")
 	}
-	decode, err := namedDecoder(encoding)
-	return frame.Scan(&strictFile{path, schema, missingToken, encoding, decode}), err
+	if form.Names != nil && !slices.Equal(form.Names, schema.Names()) {
+		return nil, fmt.Errorf("names has %d columns (%s) and the schema %d (%s); they must be equal and in one order",
+			len(form.Names), report.QuoteAll(form.Names), len(schema), report.QuoteAll(schema.Names()))
+	}
+	decode, err := namedDecoder(form.Encoding)
+	return frame.Scan(&strictFile{form, path, schema, decode}), err
 }
 
 // A strictFile is the source of such a plan.
 type strictFile struct {
-	name                   string
-	schema                 frame.Schema
-	missingToken, encoding string
-	decode                 decoder
+	Strict
+	name   string
+	schema frame.Schema
+	decode decoder
 }
 
 func (f *strictFile) Path() string { return f.name }
 
 func (f *strictFile) Schema() frame.Schema { return f.schema }
 
-func (f *strictFile) Read(env frame.Env, _ []bool, use func(*frame.Table) error) (frame.Origin, error) {
-	ctx, budget := env.Context, env.Budget
-	origin := frame.Origin{Path: f.name, Reader: "scan_csv", Options: map[string]any{"missing_token": f.missingToken}}
-	if f.missingToken != "" {
-		origin.MissingValues = []string{f.missingToken}
+func (f *strictFile) origin() frame.Origin {
+	origin := frame.Origin{Path: f.name, Reader: "scan_csv", Options: Format{Encoding: f.Encoding, Names: f.Names}.given()}
+	if origin.Options["missing_token"] = f.MissingToken; f.MissingToken != "" {
+		origin.MissingValues = []string{f.MissingToken}
 	}
-	if f.encoding != "" {
-		origin.Options["encoding"] = f.encoding
-	}
-	file, err := openFile(ctx, f.name)
+	return origin
+}
+
+func (f *strictFile) Read(env frame.Env, wanted []bool, use func(*frame.Table) error) (frame.Origin, error) {
+	origin := f.origin()
+	file, err := openFile(env.Context, f.name)
 	if err != nil {
 		return origin, err
 	}
 	defer func() { _ = file.Close() }() // nothing was written
-	digest := sha256.New()
-	s := f.newScanner(ctx, io.TeeReader(file, digest), budget)
-	for err = s.readHeader(); err == nil; origin.Scanned += s.batch.Rows {
-		err = s.readBatch()
-		err = cmp.Or(use(s.batch), err)
+	if regular, ok := file.(*os.File); ok {
+		state, err := regular.Stat()
+		if err != nil {
+			return origin, err
+		}
+		origin.Files = &frame.Files{}
+		origin.Files.Add(f.name, state)
 	}
-	if !errors.Is(err, io.EOF) {
-		return origin, err
+	err = f.scan(env, file, wanted, func(batch *frame.Table) error {
+		origin.Scanned += batch.Rows
+		return use(batch)
+	}, &origin.SHA256)
+	if err == nil {
+		origin.Files = nil
 	}
-	origin.SHA256 = hex.EncodeToString(digest.Sum(nil))
-	return origin, nil
+	return origin, err
 }
 
-// A scanner reads the rows of a strict file, a batch at a time.
-type scanner struct {
-	*records
-	*strictFile
-	batch     *frame.Table
-	textBytes int // in the batch
-	interners []interner
-}
-
-func (f *strictFile) newScanner(ctx context.Context, in io.Reader, budget *memory.Budget) *scanner {
+// scan hands over the rows of a file's content, and gives its SHA-256 if it comes to the end.
+func (f *strictFile) scan(env frame.Env, file io.Reader, wanted []bool, use func(*frame.Table) error, sum *string) error {
+	digest := &laggingHash{hash: sha256.New()}
+	in, err := decompress(io.TeeReader(input.Interruptible(env.Context, file), digest), env.Budget)
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", f.name, err)
+	}
 	if f.decode != nil {
 		in = f.decode(in)
 	}
-	s := &scanner{
-		records: newRecords(ctx, budget, in, f.name, ','), strictFile: f,
-		batch: f.schema.Empty(), interners: make([]interner, len(f.schema)),
+	s := &scanner{records: newRecords(env.Context, env.Budget, in, f.name, ','), strictFile: f}
+	s.strict, s.leastBuffer = true, min(blockSize, env.BatchBytes()/2)
+	if err := s.readHeader(); err != nil {
+		return err
 	}
-	s.strict = true
-	return s
+	batches, err := f.newBatcher(env, wanted, use)
+	if err != nil {
+		return err
+	}
+	defer batches.reportZones()
+	err = splitter{s.records, s, len(f.schema)}.eachBlock(env.Threads, 1+len(batches.columns),
+		func(job int, b *block) error {
+			if job == 0 {
+				digest.catchUp()
+			} else {
+				batches.columns[job-1].read(b)
+			}
+			return nil
+		}, batches.add)
+	if err == nil {
+		digest.catchUp()
+		*sum = hex.EncodeToString(digest.hash.Sum(nil))
+	}
+	return explainReturn(err)
 }
 
-// readBatch refills the batch with as much as stays in the cache, or with the rows before the end or a fault.
-func (s *scanner) readBatch() (err error) {
-	const batchCells = 4096
-	b := s.schema.Empty()
-	b.Origin.Path, s.batch, s.textBytes = s.name, b, 0
-	for err == nil && b.Rows*len(b.Columns) < batchCells && s.textBytes < blockSize {
-		err = s.readRow()
-	}
-	return err
+// A scanner tells the rows of a strict file from its other records.
+type scanner struct {
+	*records
+	*strictFile
 }
 
 func (s *scanner) readHeader() error {
@@ -108,14 +135,16 @@ func (s *scanner) readHeader() error {
 	}
 	s.unread = bytes.TrimPrefix(s.unread, []byte(utf8Mark))
 	head := s.unread
-	if s.atEnd && len(head) == 0 {
-		return fmt.Errorf("%s is empty; its first line must be the schema's names", s.path)
-	}
 	if format := otherFormat(head); format != "" {
 		return fmt.Errorf("%s is not a CSV file: it is %s", s.path, format)
 	}
-	if wideDecoder(head) != nil {
+	switch {
+	case wideDecoder(head) != nil:
 		return fmt.Errorf(`%s is UTF-16 or UTF-32; pass encoding: "utf-16" for the first, and %s`, s.path, useReadCSV)
+	case s.Names != nil:
+		return nil
+	case s.atEnd && len(head) == 0:
+		return fmt.Errorf("%s is empty; its first line must be the schema's names", s.path)
 	}
 	head = bytes.Clone(head)
 	err := s.next()
@@ -127,10 +156,11 @@ func (s *scanner) readHeader() error {
 		return fmt.Errorf("%s %s; scan_csv guesses nothing, and %s", s.path, form, useReadCSV)
 	}
 	if err != nil {
-		return s.explain(err)
+		return explainReturn(err)
 	}
-	return fmt.Errorf("%s, line 1: the columns are %s, but the schema has %s; they must be equal and in one order, "+
-		"or use data.read_csv, which needs no schema", s.path, report.QuoteAll(s.texts()), report.QuoteAll(names))
+	return fmt.Errorf("%s, line 1: the columns are %s, but the schema has %s; they must be equal and in one order. "+
+		"Pass names: if the file has no header, or use data.read_csv, which needs no schema",
+		s.path, report.QuoteAll(s.texts()), report.QuoteAll(names))
 }
 
 // otherForm says why the first line is not the schema's names, if the reason is the form that the file was saved in.
@@ -146,7 +176,6 @@ func (s *scanner) otherForm(head []byte) string {
 	if err != nil {
 		return ""
 	}
-	sameKey := func(a, b string) bool { return frame.NameKey(a) == frame.NameKey(b) }
 	switch {
 	case f.separator != ',' && f.separator != noSeparator:
 		return "is separated by " + map[byte]string{';': "semicolons", '\t': "tabs", '|': "vertical bars"}[f.separator]
@@ -154,7 +183,7 @@ func (s *scanner) otherForm(head []byte) string {
 		return fmt.Sprintf("has title rows or empty rows above its header, which is on line %d", f.header.line)
 	case f.unnamed[0]:
 		return "has an unnamed first column, such as an index"
-	case !slices.EqualFunc(f.Names, names, sameKey):
+	case !sameNames(f.Names, names):
 		return ""
 	case len(f.header.cells) > len(names):
 		return "has empty columns at the end of its header"
@@ -167,95 +196,35 @@ func (s *scanner) otherForm(head []byte) string {
 		report.QuoteAll(s.texts()), report.QuoteAll(names))
 }
 
-func (s *scanner) explain(err error) error {
+func explainReturn(err error) error {
 	if errors.Is(err, errBareReturn) {
 		return fmt.Errorf("%w, and scan_csv takes only LF and CRLF; %s", err, useReadCSV)
 	}
 	return err
 }
 
-// readRow adds the next record to the batch. An empty line holds no row, except in a file of one column.
-func (s *scanner) readRow() error {
-	schema := s.schema
-	err := s.next()
-	for err == nil && len(schema) > 1 && len(s.fields) == 1 && len(s.fields[0]) == 0 {
-		err = s.next()
-	}
-	if err != nil {
-		return s.explain(err)
-	}
-	if len(s.fields) != len(schema) {
-		fix := "a cell that holds a comma needs quotes around it"
-		if len(s.fields) < len(schema) {
-			fix = "remove the line if it is a note or holds only spaces, or give it a comma for each empty cell"
-		} else if usedWidth(s.fields) <= len(schema) {
-			fix = "it has empty columns at its end, and " + useReadCSV
-		}
-		return fmt.Errorf("%s, line %d: the schema has %d columns, but this row has %d: %s; %s",
-			s.path, s.line, len(schema), len(s.fields), report.Quote(string(s.text())), fix)
-	}
-	for i, cell := range s.fields {
-		if err := s.readCell(i, cell); err != nil {
-			return fmt.Errorf("%s, line %d, column %q: %w", s.path, s.line, schema[i].Name, err)
-		}
-	}
-	s.batch.Lines.Add(s.batch.Rows, s.line)
-	s.batch.Rows++
-	return nil
+func (s *scanner) isPlainRow(_ []byte, cells []span) bool {
+	return len(cells) == len(s.schema) && s.line > 1
 }
 
-func (s *scanner) readCell(i int, cell []byte) error {
-	field, c := &s.schema[i], s.batch.Columns[i]
+// isRow passes over an empty line, except in a file of one column.
+func (s *scanner) isRow(r *records) (bool, error) {
+	width := len(s.schema)
+	fix := "a cell that holds a comma needs quotes around it"
 	switch {
-	case field.Nullable && string(cell) == s.missingToken:
-		c.AppendMissing()
-	case field.Type == frame.String:
-		text, err := s.readText(i, cell)
-		c.Texts = append(c.Texts, text)
-		return err
-	case field.Type == frame.Int64:
-		n, err := strconv.ParseInt(string(cell), 10, 64)
-		if err != nil {
-			return s.notANumber(*field, string(cell))
-		}
-		c.Integers = append(c.Integers, n)
-	default:
-		var n number
-		if !n.parsePlain(cell, '.') {
-			return s.notANumber(*field, string(cell))
-		}
-		c.Numbers = append(c.Numbers, n.value)
+	case width > 1 && len(r.fields) == 1 && len(r.fields[0]) == 0:
+		return false, nil
+	case r.line == 1 && sameNames(r.texts(), s.Names):
+		return false, fmt.Errorf("%s, line 1 has the names themselves; leave out names, since the file has a header", s.path)
+	case len(r.fields) == width:
+		return true, nil
+	case r.line == 1 && bytes.ContainsAny(r.text(), ";\t|"):
+		fix = "if it is not separated by commas, " + useReadCSV
+	case len(r.fields) < width:
+		fix = "remove the line if it is a note or holds only spaces, or give it a comma for each empty cell"
+	case usedWidth(r.fields) <= width:
+		fix = "it has empty columns at its end, and " + useReadCSV
 	}
-	return nil
-}
-
-func (s *scanner) readText(i int, cell []byte) (string, error) {
-	if !utf8.Valid(cell) {
-		return "", fmt.Errorf(`%s is not UTF-8; pass encoding: "windows-1252" if it is Windows-1252, and %s`,
-			report.Quote(string(cell)), useReadCSV)
-	}
-	if s.decode != nil && bytes.Contains(cell, []byte(undecodable)) {
-		return "", fmt.Errorf("%s has bytes that are not %s; pass another encoding", report.Quote(string(cell)), s.encoding)
-	}
-	s.textBytes += len(cell)
-	return s.interners[i].text(cell, s.budget)
-}
-
-func (s *scanner) notANumber(field frame.Field, cell string) error {
-	_, isPlain := ParseNumber(cell)
-	trimmed := strings.TrimFunc(cell, frame.IsBlank)
-	fix := "correct the cell"
-	switch {
-	case usedWidth(s.fields) == 0:
-		fix = "the row is empty, and " + useReadCSV
-	case cell == s.missingToken:
-		fix = "it is the missing_token, but the column is not nullable"
-	case isPlain:
-		fix = `declare the column "Float64" or "String"`
-	case trimmed == "" || isUsualMissing([]byte(trimmed)):
-		fix = fmt.Sprintf("only the missing_token, %q, is missing, and only in a nullable column", s.missingToken)
-	case isNumber(trimmed):
-		fix = "it has spaces, a decimal comma, a thousands separator or a unit, and " + useReadCSV
-	}
-	return fmt.Errorf("%s is not a valid %s; %s", report.Quote(cell), field.Type, fix)
+	return false, fmt.Errorf("%s, line %d: the schema has %d columns, but this row has %d: %s; %s",
+		s.path, r.line, width, len(r.fields), report.Quote(string(r.text())), fix)
 }

@@ -13,6 +13,8 @@ import (
 
 const counties = "fips,year,rate\r\n53001,2001,144\r\n\"5,3\",2002,NA\r\n53001,2003,-0.5\r\nNA,2004,1e3"
 
+const countiesRead = "fips:String[53001|5,3|53001|NA] year:Int64[2001|2002|2003|2004] rate:Float64[144|_|-0.5|1000]"
+
 func scanCounties(t *testing.T, content string) *frame.Plan {
 	t.Helper()
 	schema := frame.Schema{
@@ -42,9 +44,8 @@ func collected(t *testing.T, plan *frame.Plan, conditions ...*frame.Expr) *frame
 }
 
 func TestScanKeepsToItsSchema(t *testing.T) {
-	want := "fips:String[53001|5,3|53001|NA] year:Int64[2001|2002|2003|2004] rate:Float64[144|_|-0.5|1000]"
 	for _, content := range []string{counties, utf8Mark + counties + "\r\n", strings.ReplaceAll(counties, "\r", "") + "\n\n\"\""} {
-		if got := dump(collected(t, scanCounties(t, content))); got != want {
+		if got := dump(collected(t, scanCounties(t, content))); got != countiesRead {
 			t.Errorf("%q gives %s", content, got)
 		}
 	}

@@ -14,16 +14,16 @@ func TestSaveCSVQuotesWhatItMustAndKeepsAnExistingFile(t *testing.T) {
 		{Name: "x", Type: frame.Float64, Numbers: []float64{820, 0, 1e-7}, Missing: []bool{false, true}},
 	}}
 	path := filepath.Join(t.TempDir(), "out.csv")
-	if err := Save(t.Context(), made, path, false); err != nil {
+	if err := Save(frame.In(t.Context()).Host, made, path, false); err != nil {
 		t.Fatal(err)
 	}
-	wantError(t, Save(t.Context(), &frame.Table{Columns: made.Columns}, path, false), "already exists", "overwrite: true")
+	wantError(t, Save(frame.In(t.Context()).Host, &frame.Table{Columns: made.Columns}, path, false), "already exists", "overwrite: true")
 	const want = "\"a,b\",x\n\"say \"\"hi\"\"\",820\n\"two\nlines\",\nplain,1e-07\n"
 	if got, _ := os.ReadFile(path); string(got) != want {
 		t.Errorf("saved %q", got)
 	}
 	wantTable(t, want, Format{}, dump(made))
-	if err := Save(t.Context(), made, path, true); err != nil {
+	if err := Save(frame.In(t.Context()).Host, made, path, true); err != nil {
 		t.Error(err)
 	}
 }

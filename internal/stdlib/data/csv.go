@@ -16,10 +16,12 @@ func csvRecords() []builtin.Record {
 		Choices: map[string][]string{"decimal": {".", ","}},
 		Run:     readCSV,
 	}, {
-		Signature: "scan_csv(path: String, schema: DataSchema, missing_token: String, encoding?: String) -> DataPlan",
+		Signature: "scan_csv(path: String, schema: DataSchema, missing_token: String, encoding?: String, " +
+			"names?: List) -> DataPlan",
 		Help: "Plans to read a file, and guesses nothing: UTF-8 (or encoding), commas, LF or CRLF, and the schema's names " +
-			"on the first line. Only missing_token is missing, and only in a nullable column. " +
-			"data.read_csv reads other forms.",
+			"on the first line, or in names if the file has no header. It may be gzip or zstd. " +
+			"Only missing_token is missing, and only in a nullable column. " +
+			"A Bool is true, false, 1 or 0, and a Date or a Time is ISO 8601. data.read_csv reads other forms.",
 		Example: PlantsExample + "plants.save_csv(\"plants.csv\")\n" + schemaExample +
 			`print(data.collect(data.scan_csv("plants.csv", schema, missing_token: "")))`,
 		Run: func(c *builtin.Call) (builtin.Value, error) {
@@ -27,16 +29,22 @@ func csvRecords() []builtin.Record {
 			if err := c.Reserve(len(schema) * frame.ColumnBytes); err != nil {
 				return builtin.Value{}, err
 			}
-			plan, err := csv.Scan(c.Str("path"), schema, c.Str("missing_token"), c.Str("encoding"))
+			names, err := csvNames(c)
+			if err != nil {
+				return builtin.Value{}, err
+			}
+			form := csv.Strict{MissingToken: c.Str("missing_token"), Encoding: c.Str("encoding"), Names: names}
+			plan, err := form.Scan(c.Str("path"), schema)
 			return planResult("data.scan_csv", plan, err)
 		},
 	}, {
 		Signature: "DataTable.save_csv(path: String, overwrite: Bool = false)",
-		Help:      "Writes the table with commas and LF, a missing cell empty. An existing file needs overwrite: true.",
-		Example:   PlantsExample + `plants.save_csv("plants.csv")`,
-		Serial:    true,
+		Help: "Writes the table with commas and LF, a missing cell empty. " +
+			"A name that ends in .gz or .zst is compressed. An existing file needs overwrite: true.",
+		Example: PlantsExample + `plants.save_csv("plants.csv")`,
+		Serial:  true,
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return builtin.Unit, csv.Save(c.Context, tableArg(c), c.Str("path"), c.Bool("overwrite"))
+			return builtin.Unit, csv.Save(envOf(c).Host, tableArg(c), c.Str("path"), c.Bool("overwrite"))
 		},
 	}}
 }

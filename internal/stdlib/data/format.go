@@ -11,11 +11,11 @@ import (
 
 // CSVFormatParams are the parameters that CSVFormat reads.
 const CSVFormatParams = "separator?: String, decimal?: String, missing_values?: List, header_line?: Int64, " +
-	"encoding?: String, missing_text?: List, keep_empty_rows?: Bool, verbatim?: Bool"
+	"encoding?: String, missing_text?: List, keep_empty_rows?: Bool, verbatim?: Bool, names?: List"
 
 // CSVGuessHelp belongs in the help of each builtin that works out the form of a file.
-const CSVGuessHelp = "Each guess that alters or leaves out something is reported as file_guess, " +
-	"with the argument that overrules it."
+const CSVGuessHelp = "The file may be gzip or zstd. names is for one with no header. " +
+	"Each guess that alters or leaves out something is reported as file_guess, with the argument that overrules it."
 
 // CSVFormat reads the arguments of CSVFormatParams.
 func CSVFormat(c *builtin.Call) (format csv.Format, err error) {
@@ -34,8 +34,20 @@ func CSVFormat(c *builtin.Call) (format csv.Format, err error) {
 	if format.MissingValues, err = optionalWords(c, "missing_values"); err != nil {
 		return format, err
 	}
+	if format.Names, err = csvNames(c); err != nil {
+		return format, err
+	}
 	format.MissingText, err = optionalWords(c, "missing_text")
 	return format, err
+}
+
+// csvNames tells an empty List from one that was left out.
+func csvNames(c *builtin.Call) ([]string, error) {
+	names, err := OptionalStrings(c, "names")
+	if names == nil && c.Has("names") {
+		names = []string{}
+	}
+	return names, err
 }
 
 // optionalWords gives nil for an argument that was left out, and numbers as they print.

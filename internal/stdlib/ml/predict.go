@@ -126,7 +126,8 @@ func predictionRecords() []builtin.Record {
 		}, {
 			Signature: "Predictions.save_csv(path: String, overwrite: Bool = false)",
 			Help: "Writes the columns that the model does not use, such as ids, then prediction and a probability_CLASS " +
-				"for each class. Text that a spreadsheet would run as a formula stays text.",
+				"for each class. Text that a spreadsheet would run as a formula stays text. " +
+				"A name that ends in .gz or .zst is compressed.",
 			Example: modelExample + predictions + `.save_csv("predictions.csv")`,
 			Serial:  true,
 			Run: func(c *builtin.Call) (builtin.Value, error) {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"aner-kernel/internal/atomicfile"
+	"aner-kernel/internal/frame/csv"
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/moments"
 	"aner-kernel/internal/render"
@@ -86,12 +86,12 @@ func simulationRecords() []builtin.Record {
 	}, {
 		Signature: "SimulationResults.save_csv(path: String, overwrite: Bool = false)",
 		Help: "Writes the columns iteration, seed, value_0 and so on, with 17 significant digits and LF. " +
-			"An existing file needs overwrite: true.",
+			"A name that ends in .gz or .zst is compressed. An existing file needs overwrite: true.",
 		Example: diceExample + `rolls.save_csv("rolls.csv")`,
 		Serial:  true,
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			write := func(w io.Writer) error { return receiver(c).writeCSV(c.Context, w) }
-			return builtin.Unit, atomicfile.Save(c.Context, c.Str("path"), c.Bool("overwrite"), write)
+			return builtin.Unit, csv.SaveFile(c.Context, c.Str("path"), c.Bool("overwrite"), write)
 		},
 	}}
 }
