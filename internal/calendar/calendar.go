@@ -1,7 +1,10 @@
 // Package calendar has days and moments of the Gregorian calendar, with no zone, in the years 0 to 9999.
 package calendar
 
-import "time"
+import (
+	"bytes"
+	"time"
+)
 
 // A Date counts days from 1970-01-01.
 type Date int64
@@ -42,7 +45,36 @@ func (t Time) DaysSince(other Time) float64 { return float64(t-other) / float64(
 // UTC gives t as Go's time package has it.
 func (t Time) UTC() time.Time { return time.UnixMicro(int64(t)).UTC() }
 
-func (d Date) String() string { return d.Start().UTC().Format(time.DateOnly) }
+func (d Date) String() string {
+	text := d.Start().iso()
+	return string(text[:len(time.DateOnly)])
+}
 
 // String leaves out a fraction of a second that is zero.
-func (t Time) String() string { return t.UTC().Format(time.DateTime + ".999999") }
+func (t Time) String() string {
+	text := t.iso()
+	if t%1e6 == 0 {
+		return string(text[:len(time.DateTime)])
+	}
+	return string(bytes.TrimRight(text[:], "0"))
+}
+
+// iso is written out because saving a table calls it for each cell, and time.Format reads its layout each time.
+func (t Time) iso() [26]byte {
+	text := [26]byte([]byte("0000-00-00 00:00:00.000000"))
+	put := func(end int, n uint) {
+		for ; n > 0; n, end = n/10, end-1 {
+			text[end] = '0' + byte(n%10)
+		}
+	}
+	year, month, day := t.UTC().Date()
+	micro := uint(t - t.Date().Start())
+	put(3, uint(year)%10_000)
+	put(6, uint(month))
+	put(9, uint(day))
+	put(12, micro/3600e6)
+	put(15, micro/60e6%60)
+	put(18, micro/1e6%60)
+	put(25, micro%1e6)
+	return text
+}

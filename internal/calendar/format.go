@@ -75,7 +75,7 @@ func (all *steps) add(format string) error {
 		case text == "%.":
 			return errors.New("%. is no directive; a fraction of a second is .%f")
 		default:
-			return fmt.Errorf("%s is no directive; the usual ones are %%Y %%m %%d %%H %%M %%S, and %%%% is a percent sign", text)
+			return errors.New(text + " is no directive; the usual ones are %Y %m %d %H %M %S, and %% is a percent sign")
 		}
 	}
 	return nil

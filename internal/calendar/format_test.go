@@ -52,7 +52,7 @@ func TestReaderAgreesWithPython(t *testing.T) {
 func TestReaderRefuses(t *testing.T) {
 	for _, c := range [][3]string{
 		{"%d %B %Y", "31 February 2021", "has a day that its month does not have"},
-		{"%d/%m/%Y", "12/25/2021", `month that does not exist, in the format "%d/%m/%Y"; it can be read with the format "%m/%d/%Y"`},
+		{"%d/%m/%Y", "12/25/2021", `not exist, in the format "%d/%m/%Y"; it can be read with the format "%m/%d/%Y"`},
 		{"%d/%m/%Y", "25/12/21", `does not fit the format "%d/%m/%Y"; it can be read with the format "%d/%m/%y"`},
 		{"%d/%m/%Y", "25/12/2021 10:00", `"%d/%m/%Y %H:%M"`},
 		{"%d%m%Y", "3042021", "does not fit"},
@@ -131,7 +131,10 @@ func TestErrorsOfferFormats(t *testing.T) {
 }
 
 func TestWhatIsWrittenIsReadBack(t *testing.T) {
-	days := []string{"%F", "%d/%m/%Y", "%-m/%-d/%Y", "%Y%m%d", "%e %B %Y", "%a %v", "%Y.%j", "%G-W%V-%u", "%Y %U %w", "%A %W %Y"}
+	days := []string{
+		"%F", "%d/%m/%Y", "%-m/%-d/%Y", "%Y%m%d", "%e %B %Y", "%a %v",
+		"%Y.%j", "%G-W%V-%u", "%Y %U %w", "%A %W %Y",
+	}
 	clocks := []string{"%T.%f", "%H%M%S%f", "%-I:%-M:%-S,%N %P", "%k h %M m %S.%f"}
 	rapid.Check(t, func(t *rapid.T) {
 		want := Time(rapid.Int64Range(int64(FirstDate+7), int64(LastDate-7)).Draw(t, "day"))*Day +
@@ -143,8 +146,15 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 				t.Fatalf("%v in %q comes back as %v, %v", want, format, got, err)
 			}
 		}
+		for _, at := range []Time{want, want - want%1e3, want - want%1e6} {
+			text := at.UTC().Format(time.DateTime + ".999999")
+			if at.String() != text || at.Date().String() != text[:10] {
+				t.Fatalf("%s is written as %v, on %v", text, at, at.Date())
+			}
+		}
 		zone := time.FixedZone("", 60*rapid.IntRange(-1439, 1439).Draw(t, "zone"))
-		if got, zoned, err := ParseTime(want.UTC().In(zone).Format(time.RFC3339Nano)); got != want || !zoned || err != nil {
+		got, zoned, err := ParseTime(want.UTC().In(zone).Format(time.RFC3339Nano))
+		if got != want || !zoned || err != nil {
 			t.Fatalf("%v in %v comes back as %v, %v", want, zone, got, err)
 		}
 	})

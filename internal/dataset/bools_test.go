@@ -19,7 +19,8 @@ func typedTable() *frame.Table {
 }
 
 func TestBoolsAreFeaturesAndClasses(t *testing.T) {
-	d := must(FromTable(plain(), typedTable(), Options{Target: "late", Ignore: []string{"day", "at"}, Missing: "impute"}))
+	options := Options{Target: "late", Ignore: []string{"day", "at"}, Missing: "impute"}
+	d := must(FromTable(plain(), typedTable(), options))
 	if !slices.Equal(d.Classes(), []string{"false", "true"}) || !slices.Equal(d.labels, []int{1, 1, 0, 0}) ||
 		!slices.Equal(d.FeatureNames(), []string{"member"}) {
 		t.Errorf("classes %q, labels %v, features %q", d.Classes(), d.labels, d.FeatureNames())
@@ -27,14 +28,16 @@ func TestBoolsAreFeaturesAndClasses(t *testing.T) {
 	if day, at := d.CarriedCell(3, 0), d.CarriedCell(3, 1); day != "1970-02-01" || at != "1970-01-01 00:00:01.5" {
 		t.Errorf("it carries %s and %s", day, at)
 	}
-	if described := must(d.Describe(plain())); described.Columns[1].Texts[0] != "Bool" || described.Columns[4].Integers[0] != 2 {
+	described := must(d.Describe(plain()))
+	if described.Columns[1].Texts[0] != "Bool" || described.Columns[4].Integers[0] != 2 {
 		t.Errorf("it is described as %v with %v values", described.Columns[1], described.Columns[4])
 	}
 	e := savedEncoding(t, d)
 	wantEncoded(t, e, d, []float64{1, 1, 0, 1}, report.Imputed)
 
 	later := func(content string) *Dataset { return must(e.ReadCSV(plain(), csvFile(t, content), csv.Format{})) }
-	wantEncoded(t, e, later("member\ntrue\nFALSE\nTrue\nf\n1\n0.0\nNA\n"), []float64{1, 0, 1, 0, 1, 0, 1}, report.Imputed)
+	spellings := later("member\ntrue\nFALSE\nTrue\nf\n1\n0.0\nNA\n")
+	wantEncoded(t, e, spellings, []float64{1, 0, 1, 0, 1, 0, 1}, report.Imputed)
 	wantEncoded(t, e, datasetOf(t, "member,y\nfalse,p\ntrue,q\n", Options{}), []float64{0, 1})
 	wantEncoded(t, e, datasetOf(t, "member,y\n1,p\n0,q\n", Options{}), []float64{1, 0})
 	for _, wrong := range []string{"maybe", "2"} {

@@ -142,7 +142,8 @@ func (e Encoding) bind(c *tensor.Context, d *Dataset) (*encodedRows, error) {
 		}
 		source := d.features[sources[i]]
 		if column.Kind == numberColumn && source.Type == frame.String && source.hasValue(d.rows) {
-			return nil, fmt.Errorf("the model takes numbers in the column %q, but %s has text there", column.Name, d.name)
+			return nil, fmt.Errorf("the model takes numbers in the column %q, but %s has text there",
+				column.Name, d.name)
 		}
 		if column.Kind == boolColumn && source.Type != frame.Bool {
 			if source.Column, err = d.asBools(c, source); err != nil {

@@ -24,7 +24,8 @@ func init() {
 		functions[name] = func(n *node) error {
 			err := n.needCalendar(0)
 			unit := unitOf(n.args[0].t)
-			n.t, n.kernel = Int64, mapCells(func(cell int64) int64 { return int64(get((calendar.Time(cell) * unit).UTC())) })
+			n.t = Int64
+			n.kernel = mapCells(func(cell int64) int64 { return int64(get((calendar.Time(cell) * unit).UTC())) })
 			return err
 		}
 	}

@@ -35,9 +35,9 @@ func dateChain(env Env, table *Table, column string, calls ...string) (*Column, 
 }
 
 func calendarTable() *Table {
-	second := []bool{false, true}
+	second, iso := []bool{false, true}, []string{"1969-12-31 23:58:59.5", "", "2021-03-04T01:00+02:00"}
 	return &Table{Rows: 3, Columns: []*Column{
-		{Name: "iso", Type: String, Texts: []string{"1969-12-31 23:58:59.5", "", "2021-03-04T01:00+02:00"}, Missing: second},
+		{Name: "iso", Type: String, Texts: iso, Missing: second},
 		{Name: "local", Type: String, Texts: []string{"3/4/2021", "25/12/2021", "NA"}},
 		{Name: "number", Type: Int64, Integers: []int64{3042021, 0, 29022020}, Missing: second},
 		{Name: "day", Type: Date, Integers: []int64{-1, 0, 18690}},
@@ -97,7 +97,9 @@ func TestDateFunctionsNameTheCause(t *testing.T) {
 }
 
 func TestTimesTurnedToUTCAreCounted(t *testing.T) {
-	table := &Table{Rows: 2, Columns: []*Column{{Name: "at", Type: String, Texts: []string{"2021-03-04 01:00Z", "2021-03-04 01:00-03"}}}}
+	table := &Table{Rows: 2, Columns: []*Column{
+		{Name: "at", Type: String, Texts: []string{"2021-03-04 01:00Z", "2021-03-04 01:00-03"}},
+	}}
 	for _, call := range []string{"to_time", "to_time %F %R%z", "to_date %F %R%z"} {
 		var heard []report.Warning
 		env := In(t.Context())
