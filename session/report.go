@@ -15,6 +15,9 @@ import (
 // A report shows only so many notices, each with only so long a list of places. Its JSON has every entry.
 const maxNotices, maxWhereBytes = 30, 100
 
+// countedPerCall are the codes whose message counts the rows of the first call only.
+var countedPerCall = []report.Code{report.JoinUnmatched, report.JoinMultiplied, report.NotANumber}
+
 // reportJSON is the content of application/vnd.aner.report+json.
 type reportJSON struct {
 	Version      int              `json:"version"`
@@ -112,6 +115,9 @@ func notice(w report.Warning) render.Notice {
 	}
 	if w.Code == report.Underflow {
 		n.Text += " " + render.Count(w.Values, "value") + " in all, of magnitude up to " + render.Number(w.Largest) + "."
+	}
+	if w.Count > 1 && slices.Contains(countedPerCall, w.Code) {
+		n.Text += " That is the first call; all calls come to " + render.Count(w.Values, "row") + "."
 	}
 	var details []string
 	if w.Reason != "" {
