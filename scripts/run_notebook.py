@@ -27,8 +27,8 @@ def shown(output: NotebookNode) -> str:
 def print_cell(cell: NotebookNode, **_: object) -> None:
     prompt = f"In [{cell.execution_count}]: "
     print(prompt + textwrap.indent(cell.source, " " * len(prompt)).lstrip(), end="\n\n")
-    for output in cell.outputs:
-        print(shown(output).rstrip("\n"), end="\n\n")
+    for text in filter(None, map(shown, cell.outputs)):
+        print(text.rstrip("\n"), end="\n\n")
     sys.stdout.flush()
 
 

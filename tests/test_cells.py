@@ -1,5 +1,6 @@
 """What a notebook's cells do, seen through nbclient."""
 
+import base64
 import sys
 
 import pytest
@@ -101,8 +102,18 @@ def test_a_fit_leaves_one_final_progress_display(run_notebook):
         import aner.dataset
         let network = nn.sequential(seed: 1).dense(inputs: 4, outputs: 3)
         let model = ml.classifier(network).fit(dataset.iris(), epochs: 37, rate: 0.02, progress: true)""")
-    (progress,) = fitted.bundles
+    progress, loss, accuracy, _companion = fitted.bundles
+    assert "<svg" not in progress["text/html"]
+    assert ">Loss<" in loss["image/svg+xml"]
+    assert ">Accuracy<" in accuracy["image/svg+xml"]
     assert progress["text/plain"].count("37") >= 2  # epoch 37 of 37
+
+
+def test_a_chart_is_svg_and_then_the_same_image_for_an_untrusted_notebook(kernel):
+    for code in ("chart.line(List(1, 4))", "display(chart.line(List(1, 4)))"):
+        chart, companion = kernel.ok(f"import aner.chart\n{code}").bundles
+        assert set(chart) == {"text/plain", "image/svg+xml"}
+        assert base64.b64encode(chart["image/svg+xml"].encode()).decode() in companion["text/html"]
 
 
 def test_a_users_text_stays_text_in_html_and_svg(run_notebook):

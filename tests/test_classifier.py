@@ -27,7 +27,8 @@ def test_progress_is_live_and_an_interrupt_keeps_the_last_whole_epoch(kernel, tm
     kernel.manager.interrupt_kernel()
     cell = kernel.finish(request)
     epochs = re.search(r"ml\.interrupted\(\) gives the model of epoch (\d+)", cell.traceback)[1]
-    assert "stopped after epoch" in cell.bundles[-1]["text/plain"]
+    last = [bundle["text/plain"] for bundle in cell.bundles if bundle["text/plain"]][-1]
+    assert "stopped after epoch" in last
 
     # A mistake in the call that resumes it must not lose it.
     assert kernel.run("plan.warm_start(ml.interrupted()).fit(train, epochs: 1, rate: -1)").error
@@ -48,7 +49,7 @@ def test_reset_clears_the_model_of_a_fit_that_diverged(kernel):
 
 def test_a_saved_notebook_has_one_final_state_of_progress(run_notebook):
     _, fit = run_notebook(PLAN, "plan.fit(train, epochs: 60, rate: 0.001, batch_size: 8, progress: true);")
-    assert fit.kinds == ["display_data"]
+    assert fit.kinds == ["display_data"] * 4  # the bar, two charts and their companion
     assert "epoch 60 of 60" in fit.bundles[0]["text/plain"]
 
 

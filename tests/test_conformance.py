@@ -23,10 +23,10 @@ class TestAnerKernel(jupyter_kernel_test.KernelTests):
         {"code": "1 + 2 + 3", "result": "6"},
         {"code": "7 / 2", "result": "3.5"},
         {"code": "[[1, 2], [3, 4]]", "mime": "text/html"},
+        {"code": "import aner.chart\nchart.line(List(1, 4, 9))", "mime": "image/svg+xml"},
     )
     code_display_data = (
         {"code": "display([[1, 2]])", "mime": "text/html"},
-        {"code": "import aner.chart\ndisplay(chart.line(List(1, 4, 9)))", "mime": "image/svg+xml"},
         {"code": "print?", "mime": "text/plain"},
     )
     code_history_pattern = "1 + 2*"

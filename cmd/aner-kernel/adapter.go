@@ -56,20 +56,35 @@ func (a adapter) execute(ctx context.Context, execution *protocol.Execution) (pr
 			Input:   execution.Input,
 		},
 	})
+	var value protocol.Bundle
+	var last []protocol.Bundle
+	if result.Value != nil && result.Error == nil {
+		value, last = outputs(*result.Value)
+	}
 	if result.Report != nil {
-		unshown = errors.Join(unshown, execution.DisplayLast(result.Report.MIME()))
+		report, following := outputs(*result.Report)
+		last = append(append(last, report), following...)
+	}
+	for _, output := range last {
+		unshown = errors.Join(unshown, execution.DisplayLast(output))
 	}
 	if result.Error != nil {
 		return nil, cellError(result.Error)
 	}
-	return bundle(result.Value), unshown
+	return value, unshown
 }
 
 func show(execution *protocol.Execution, display session.Display) error {
+	send := execution.Display
 	if display.Update {
-		return execution.Update(display.ID, display.MIME())
+		send = execution.Update
 	}
-	return execution.Display(display.ID, display.MIME())
+	own, following := outputs(display)
+	err := send(display.ID, own)
+	for _, output := range following {
+		err = errors.Join(err, execution.Display("", output))
+	}
+	return err
 }
 
 func (a adapter) evaluate(ctx context.Context, expression string) (protocol.Bundle, error) {

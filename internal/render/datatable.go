@@ -113,7 +113,7 @@ func dataCells(t *frame.Table, rows []int) Table {
 func dataCell(c *frame.Column, row int) string {
 	switch {
 	case c.IsMissing(row):
-		return "—"
+		return missingCell
 	case c.Type == frame.String:
 		return dataText(c.Texts[row])
 	}

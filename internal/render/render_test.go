@@ -64,6 +64,21 @@ func TestTextStaysText(t *testing.T) {
 	}
 }
 
+// The elements are those of nbconvert's clean_html, which shows any other as raw text.
+func TestHTMLWithoutItsChartsPassesASanitizedExport(t *testing.T) {
+	kept := strings.Fields("a abbr acronym b blockquote code div em i li ol pre span strong table td tr ul")
+	first := render.Chart{Title: "first", Series: []render.Series{{Y: []float64{1, 2}}}}
+	html, err := append(render.View{render.Row{first}}, everyBlock(`<div class="aner-chart">`)).HTML()
+	rest, charts := render.DetachCharts(html)
+	elements, _ := parse(t, rest, err)
+	if others := slices.DeleteFunc(elements, func(e string) bool { return slices.Contains(kept, e) }); len(others) > 0 {
+		t.Errorf("an export would garble %q", others)
+	}
+	if want, err := first.SVG(); err != nil || len(charts) != 2 || charts[0] != want {
+		t.Errorf("the charts are %q (%v)", charts, err)
+	}
+}
+
 func TestTableText(t *testing.T) {
 	got := render.View{render.Title{Text: "T", Detail: "two rows"}, render.Table{
 		Columns: []render.Column{{Name: "name"}, {Name: "n", Detail: "Int", Numeric: true}},

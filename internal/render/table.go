@@ -9,6 +9,9 @@ import (
 // Ellipsis stands for the rows or columns that a table leaves out.
 const Ellipsis = "…"
 
+// missingCell stands for a cell that has no value.
+const missingCell = "—"
+
 // maxCellWidth is where the text of a table's cell is cut.
 const maxCellWidth = 200
 
@@ -58,7 +61,10 @@ type cell struct {
 }
 
 // Wraps reports whether the cell is long enough to be broken into lines. Short ones scroll instead.
-func (c cell) Wraps() bool { return len(c.Text) > 48 }
+func (c cell) Wraps() bool { return Width(c.Text) > 48 }
+
+// Quiet reports whether the cell holds no data, and so is set less prominently.
+func (c cell) Quiet() bool { return c.Header || c.Text == missingCell || c.Text == Ellipsis }
 
 func (t Table) grid() grid {
 	var g grid

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// A View is how a value shows: blocks, from top to bottom.
+// A View is how a value shows: blocks, from top to bottom, except that HTML has the charts last.
 type View []Block
 
 // A Block is a Title, Note, Paragraph, Code, Fields, Table, Notice, Progress, Chart, Row, View or HTMLOnly.
@@ -23,9 +23,6 @@ type Block interface {
 
 // Text gives the view as plain text, with no final newline.
 func (v View) Text() string { return printable(strings.Join(v.lines(), "\n")) }
-
-// HTML gives the view as an HTML fragment.
-func (v View) HTML() (string, error) { return execute("page", v) }
 
 // Until applies Chart.Until to every chart in the view.
 func (v View) Until(ctx context.Context) View {
@@ -43,6 +40,23 @@ func (v View) Until(ctx context.Context) View {
 		}
 	}
 	return v
+}
+
+// charts lists the charts at any depth of the view.
+func (v View) charts() (charts []Chart) {
+	for _, block := range v {
+		switch block := block.(type) {
+		case Chart:
+			charts = append(charts, block)
+		case View:
+			charts = append(charts, block.charts()...)
+		case Row:
+			charts = append(charts, View(block).charts()...)
+		case HTMLOnly:
+			charts = append(charts, View(block).charts()...)
+		}
+	}
+	return charts
 }
 
 func (v View) lines() []string {
