@@ -1,105 +1,15 @@
-"""Real JupyterLab in headless Chromium. Screenshots are left in build/screenshots for a person to look at."""
+"""Running, completing and interrupting cells in real JupyterLab."""
 
-import os
 import re
 import shutil
-from pathlib import Path
 
 import nbformat
 import pytest
-from harness import PATIENCE, ROOT
-from playwright.sync_api import expect, sync_playwright
-from server import serve
+from harness import ROOT
+from lab import SCREENSHOTS, notebook_of
+from playwright.sync_api import expect
 
 NOTEBOOKS = ROOT / "notebooks"
-SCREENSHOTS = ROOT / "build" / "screenshots"
-OFFLINE_LAB = (
-    "--LabApp.expose_app_in_browser=True",
-    "--LabApp.extension_manager=readonly",
-    "--LabApp.news_url=None",
-    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-)
-OFFLINE_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
-
-expect.set_options(timeout=PATIENCE * 1000)
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    # Otherwise a question about news covers a corner of the page.
-    settings = Path(os.environ["JUPYTERLAB_SETTINGS_DIR"], "@jupyterlab/apputils-extension")
-    settings.mkdir(parents=True)
-    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
-    with serve("jupyterlab", tmp_path_factory.mktemp("lab"), *OFFLINE_LAB) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        # With none of those on the PATH, Playwright uses the Chromium that `playwright install` fetched.
-        path = next(filter(None, map(shutil.which, names)), None)
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE_CHROMIUM)
-
-
-class Lab:
-    """One notebook, open in JupyterLab with its kernel ready."""
-
-    def __init__(self, page):
-        self.page = page
-        self.cells = page.locator(".jp-Notebook .jp-CodeCell")
-        self.wait_until_idle()
-
-    def wait_until_idle(self):
-        self.page.wait_for_function("""() => {
-            const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel
-            return kernel?.status === "idle" && kernel.connectionStatus === "connected"
-        }""")
-
-    def command(self, name, **args):
-        self.page.evaluate("([name, args]) => { window.jupyterapp.commands.execute(name, args) }", [name, args])
-
-    def editor(self, index):
-        return self.cells.nth(index).locator(".cm-content")
-
-    def output(self, index):
-        return self.cells.nth(index).locator(".jp-OutputArea")
-
-    def run(self, index):
-        self.editor(index).click()
-        self.page.keyboard.press("Control+Enter")
-        return self.output(index)
-
-    def screenshots(self, name):
-        for theme in ("Dark", "Light"):
-            self.command("apputils:change-theme", theme=f"JupyterLab {theme}")
-            expect(self.page.locator("body")).to_have_attribute("data-jp-theme-name", f"JupyterLab {theme}")
-            expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
-            self.page.locator(".jp-NotebookPanel").screenshot(path=SCREENSHOTS / f"{name}-{theme.lower()}.png")
-
-
-@pytest.fixture
-def open_lab(server, browser, request):
-    """open_lab(notebook, height) opens it in a window tall enough to show every cell."""
-    context = browser.new_context()
-    context.set_default_timeout(PATIENCE * 1000)
-
-    def open_notebook(notebook, height=1000):
-        name = re.sub(r"\W", "_", request.node.name)
-        nbformat.write(notebook, server.root / f"{name}.ipynb")
-        page = context.new_page()
-        page.set_viewport_size({"width": 1250, "height": height})
-        page.goto(server.url(f"lab/workspaces/{name}/tree/{name}.ipynb"))
-        return Lab(page)
-
-    yield open_notebook
-    context.close()
-
-
-def notebook_of(*sources):
-    metadata = {"kernelspec": {"name": "aner", "display_name": "Aner", "language": "aner"}}
-    return nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources], metadata=metadata)
 
 
 def test_run_complete_inspect_interrupt_and_restart(open_lab):
