@@ -1,10 +1,10 @@
 package csv
 
 import (
-	"encoding/binary"
 	"errors"
 	"io"
 	"math/bits"
+	"slices"
 
 	"aner-kernel/internal/memory"
 	"aner-kernel/internal/tasks"
@@ -13,7 +13,8 @@ import (
 // A block is the rows in one buffer's worth of a file.
 type block struct {
 	text  []byte
-	cells []span // row after row
+	stops []uint64 // as markStops gives them
+	cells []span   // row after row
 	width int
 	lines []int
 	end   error // what comes after its rows, if not more rows: io.EOF or a fault
@@ -80,10 +81,14 @@ func (s splitter) eachBlock(threads, jobs int, do func(job int, b *block) error,
 func (s splitter) splitBlock(b *block) {
 	b.cells, b.lines, s.buffer = b.cells[:0], b.lines[:0], b.text
 	b.end = s.fill()
-	for b.text = s.buffer; b.end == nil; b.end = s.addRecord(b) {
-		if s.separator != ' ' {
-			s.addPlainRows(b)
-		}
+	b.text, b.stops = s.buffer, b.stops[:0]
+	if b.end == nil && s.separator != ' ' {
+		words := max(0, len(s.unread)-1) / 64 // so that each stop has a byte after it
+		b.stops = slices.Grow(b.stops, words)[:words]
+		markStops(b.stops, b.text, s.separator)
+	}
+	for ; b.end == nil; b.end = s.addRecord(b) {
+		s.addPlainRows(b)
 	}
 	if errors.Is(b.end, errNeedMore) {
 		b.end = nil
@@ -123,9 +128,10 @@ func (s splitter) addPlainRows(b *block) {
 	separator := s.separator
 	var quoted bool
 	var closed int // the bytes between the cell and what ends it: a quote, a CR or both
-	for at := start; at+64 < len(text) && n+64 <= len(cells); at += 64 {
-		for stops := stopsIn((*[64]byte)(text[at:]), separator); stops != 0; stops &= stops - 1 {
-			i := at + bits.TrailingZeros64(stops)
+	passed := uint64(1)<<(start%64) - 1
+	for word := start / 64; word < len(b.stops) && n+64 <= len(cells); word, passed = word+1, 0 {
+		for stops := b.stops[word] &^ passed; stops != 0; stops &= stops - 1 {
+			i := 64*word + bits.TrailingZeros64(stops)
 			c := text[i]
 			if c == separator && !quoted {
 				cells[n] = span{uint32(start), uint32(i - closed)}
@@ -156,19 +162,4 @@ func (s splitter) addPlainRows(b *block) {
 			}
 		}
 	}
-}
-
-// stopsIn has a bit for each byte that is the separator, is below '#', as quotes, spaces and line breaks are, or is
-// outside ASCII.
-func stopsIn(text *[64]byte, separator byte) (stops uint64) {
-	const ones, highs, gather = 0x0101010101010101, 0x8080808080808080, 0x0002040810204081
-	separators := ones * uint64(separator)
-	for at := 0; at < len(text); at += 8 {
-		word := binary.LittleEndian.Uint64(text[at:])
-		low := word &^ highs
-		// Adding 0x7f to seven bits sets the eighth unless they are all 0; adding 0x5d does unless they are below '#'.
-		ordinary := ((low ^ separators) + 0x7f*ones) & (low + 0x5d*ones) &^ word
-		stops = stops>>8 | (highs&^ordinary)*gather&(0xff<<56)
-	}
-	return stops
 }

@@ -10,8 +10,8 @@ import (
 	"aner-kernel/internal/report"
 )
 
-// usualCells make columns of one sort each, and oddCells are what turns up among them.
-var usualCells = []func(*rand.Rand) string{
+// cellSorts make columns of one sort each, and oddCells are what turns up among them.
+var cellSorts = []func(*rand.Rand) string{
 	func(r *rand.Rand) string { return fmt.Sprint(int64(r.Uint64()) >> (14 + r.IntN(50))) },
 	func(r *rand.Rand) string { return fmt.Sprint(r.IntN(4)) },
 	func(r *rand.Rand) string { return fmt.Sprintf("%.*f", r.IntN(21), r.NormFloat64()*10) },
@@ -32,7 +32,7 @@ func randomFile(random *rand.Rand) string {
 	sorts, rare, quoting := make([]int, 1+random.IntN(4)), 10<<random.IntN(8), random.IntN(4)
 	cells := make([]string, len(sorts))
 	for i := range sorts {
-		sorts[i], cells[i] = random.IntN(len(usualCells)), fmt.Sprint("c", i)
+		sorts[i], cells[i] = random.IntN(len(cellSorts)), fmt.Sprint("c", i)
 	}
 	if random.IntN(5) == 0 {
 		end = separator + end
@@ -41,7 +41,7 @@ func randomFile(random *rand.Rand) string {
 	lines := []string{header}
 	for range 100 {
 		for i, sort := range sorts {
-			if cells[i] = usualCells[sort](random); random.IntN(rare) == 0 {
+			if cells[i] = cellSorts[sort](random); random.IntN(rare) == 0 {
 				cells[i] = oddCells[random.IntN(len(oddCells))]
 			}
 			if strings.ContainsAny(cells[i], separator+"\n") || quoting == 0 && random.IntN(2) == 0 {
@@ -92,7 +92,7 @@ func TestPlainRowsAreSplitAsAnyOthers(t *testing.T) {
 func TestSimpleCellsLeaveTheSameEvidenceAsAnyOthers(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 1000 {
-		b, sort := &block{width: 1}, usualCells[random.IntN(len(usualCells))]
+		b, sort := &block{width: 1}, cellSorts[random.IntN(len(cellSorts))]
 		for line := range 30 {
 			cell := sort(random)
 			if random.IntN(30) == 0 {

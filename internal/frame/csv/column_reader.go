@@ -184,60 +184,6 @@ func (r *columnReader) addNumber(cell []byte, line int) {
 	}
 }
 
-// addSimple does what add would for the usual cells of a column, from a row of a block on, and gives the first row that
-// it leaves to add. Those cells need less noted, once some like them have been seen.
-func (r *columnReader) addSimple(b *block, row int) int {
-	switch {
-	case r.column.Type != frame.Float64 || !r.notAddresses || r.missing.numeric || r.verbatim && r.texts.count > 0:
-		return row
-	case r.texts.count > 0:
-		return r.countTexts(b, row)
-	case r.bare.count == 0:
-		return row
-	}
-	numbers, first := r.column.Numbers, row
-	marks := r.only(r.decimal)
-	var wholeDigits uint // a bit for each length
-	for ; row < len(b.lines); row++ {
-		cell := b.cell(row, r.position)
-		mantissa, digits, places := parseSimple(cell, r.decimal)
-		if digits == 0 {
-			break
-		}
-		sign := int(minusWidth[cell[0]])
-		if digits > 1 && cell[sign] == '0' {
-			break
-		}
-		value := float64(int64(mantissa))
-		if places == 0 {
-			wholeDigits |= 1 << digits
-		} else {
-			value = movePoint(mantissa, places)
-			if r.fractions++; places != 3 && len(cell) > 3 && marks.count > 0 {
-				marks.count++
-			} else {
-				r.noteMark(places == 3 && digits <= 3 && cell[sign] != '0', r.decimal, cell, b.lines[row])
-			}
-		}
-		numbers = append(numbers, withSign(value, sign))
-	}
-	r.column.Numbers = numbers
-	r.numbers, r.present = r.numbers+row-first, r.present+row-first
-	r.shortWhole, r.longWhole = r.shortWhole || wholeDigits&0b1111 != 0, r.longWhole || wholeDigits>>4 != 0
-	return row
-}
-
-func (r *columnReader) countTexts(b *block, row int) int {
-	for ; row < len(b.lines); row++ {
-		cell := b.cell(row, r.position)
-		if !cannotBeNumber(cell) || r.missing.has(cell) {
-			break
-		}
-		r.noteText(cell, b.lines[row])
-	}
-	return row
-}
-
 // readNumber notes what the cell is, and reports whether it is a number.
 func (r *columnReader) readNumber(n *number, cell []byte, line int) bool {
 	if len(cell) == 0 || r.missing.numeric && r.missing.has(cell) {

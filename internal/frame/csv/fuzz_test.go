@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,7 +102,10 @@ func FuzzRecords(f *testing.F) {
 
 // FuzzNumber compares plain numbers with strconv, to the bit.
 func FuzzNumber(f *testing.F) {
-	for _, seed := range []string{"0.1", "-0", "999999999999999", "0.000000000000001", "9007199254740993", "1.e5", ".5"} {
+	for _, seed := range []string{
+		"0.1", "-0", "999999999999999", "0.000000000000001", "9007199254740993", "1.e5", ".5",
+		"", "-", "1.", "1.2.3", "--1", "1-", "1:", "/1", "1234567890123456", "18446744073709.551616", "0.0000000000000000000000001",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(checkNumber)
@@ -114,17 +118,27 @@ func checkNumber(t *testing.T, text string) {
 	if ok != isPlain || ok && math.Float64bits(got) != math.Float64bits(want) {
 		t.Fatalf("%q gives %v, %v; strconv gives %v, %v", text, got, ok, want, err)
 	}
-	roomy := []byte(text + "12345678")[:len(text)]
-	if got, err := new(strictColumn).number(roomy, 0); ok != (err == nil) || ok && math.Float64bits(got) != math.Float64bits(want) {
-		t.Fatalf("%q in a block gives %v, %v; strconv gives %v", text, got, err, want)
+	const margin = "-1234567890.1234567890.1234567890.12"
+	padded, cell := []byte(margin+text+margin), span{uint32(len(margin)), uint32(len(margin + text))}
+	var fast [1]simple
+	parseSimples(fast[:], padded, []span{cell}, 1, '.')
+	for _, s := range []simple{fast[0], parseSimple(cell.in(padded), '.')} {
+		whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+		if s.digits == 0 && simplePattern.MatchString(text) || s.digits > 0 && (!isPlain ||
+			math.Float64bits(s.value()) != math.Float64bits(want) || int(s.digits) != len(whole) || int(s.places) != len(fraction)) {
+			t.Fatalf("%q gives %+v; strconv gives %v, %v", text, s, want, err)
+		}
 	}
 }
+
+var simplePattern = regexp.MustCompile(`^-?(\d{1,15}|\d{1,9}\.\d{1,10})$`)
 
 func TestNumbersRoundAsStrconvDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 50_000 {
 		checkNumber(t, fmt.Sprintf("%de-%d", random.Uint64()>>random.IntN(64), random.IntN(30)))
 		checkNumber(t, fmt.Sprintf("%.*f", random.IntN(26), random.NormFloat64()*math.Pow10(random.IntN(12)-8)))
+		checkNumber(t, fmt.Sprint(int64(random.Uint64())>>random.IntN(64)))
 		// Halfway between two Float64 values, and just to each side.
 		whole := 1<<52 + random.Uint64N(1<<52)
 		for _, fraction := range []string{"5", "499", "501"} {

@@ -9,9 +9,11 @@ import (
 	"aner-kernel/internal/report"
 )
 
+var errNoNames = errors.New("names is empty; give a name for each column, or leave it out if the file has a header")
+
 func checkNames(names []string) error {
 	if names != nil && len(names) == 0 {
-		return errors.New("names is empty; give a name for each column, or leave it out if the file has a header")
+		return errNoNames
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return cleanName(name) == "" }); i >= 0 {
 		return fmt.Errorf("names has no name for column %d", i+1)

@@ -88,5 +88,5 @@ func TestAScanTakesNames(t *testing.T) {
 		wantError(t, err, want)
 	}
 	_, err = Strict{Names: []string{"x"}}.Scan("f.csv", schema)
-	wantError(t, err, `names has 1 columns ("x") and the schema 2`)
+	wantError(t, err, `names has "x", but the schema has "x", "y"`)
 }

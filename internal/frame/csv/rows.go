@@ -112,13 +112,23 @@ func (f *File) noteTrims(r *records) {
 
 func (f *File) readColumn(reader *columnReader, b *block) error {
 	isFirst := reader.column.Len() == 0 && reader.texts.count == 0
-	for row := reader.addSimple(b, 0); row < len(b.lines); row = reader.addSimple(b, row+1) {
-		cell := b.cell(row, reader.position)
-		if f.options.Verbatim && reader.column.Type != frame.String {
-			cell = bytes.TrimFunc(cell, isPadding)
+	var parsed simples
+	for start := 0; start < len(b.lines); start += len(parsed) {
+		end := min(start+len(parsed), len(b.lines))
+		if reader.column.Type == frame.Float64 && reader.texts.count == 0 {
+			parsed.parse(b, start, reader.position, reader.decimal)
 		}
-		if err := reader.add(cell, b.lines[row]); err != nil {
-			return fmt.Errorf("%s, line %d, column %s: %w", f.source.path, b.lines[row], report.Quote(reader.column.Name), err)
+		for row := start; ; row++ {
+			if row += reader.addUsual(b, row, parsed[row-start:end-start]); row == end {
+				break
+			}
+			cell, line := b.cell(row, reader.position), b.lines[row]
+			if f.options.Verbatim && reader.column.Type != frame.String {
+				cell = bytes.TrimFunc(cell, isPadding)
+			}
+			if err := reader.add(cell, line); err != nil {
+				return fmt.Errorf("%s, line %d, column %s: %w", f.source.path, line, report.Quote(reader.column.Name), err)
+			}
 		}
 	}
 	if isFirst && reader.texts.count > 0 && reader.wanted == nil {

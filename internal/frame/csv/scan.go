@@ -34,9 +34,12 @@ func (form Strict) Scan(path string, schema frame.Schema) (*frame.Plan, error) {
 	if len(schema) == 0 {
 		return nil, errors.New("the schema has no columns; add each with schema = data.column(schema, …)")
 	}
+	if form.Names != nil && len(form.Names) == 0 {
+		return nil, errNoNames
+	}
 	if form.Names != nil && !slices.Equal(form.Names, schema.Names()) {
-		return nil, fmt.Errorf("names has %d columns (%s) and the schema %d (%s); they must be equal and in one order",
-			len(form.Names), report.QuoteAll(form.Names), len(schema), report.QuoteAll(schema.Names()))
+		return nil, fmt.Errorf("names has %s, but the schema has %s; they must be equal and in one order",
+			report.QuoteAll(form.Names), report.QuoteAll(schema.Names()))
 	}
 	decode, err := namedDecoder(form.Encoding)
 	return frame.Scan(&strictFile{form, path, schema, decode}), err

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
-	"unsafe"
 
 	"aner-kernel/internal/calendar"
 	"aner-kernel/internal/frame"
@@ -34,40 +34,76 @@ type strictColumn struct {
 func (c *strictColumn) read(b *block) {
 	switch c.field.Type {
 	case frame.String:
-		readCells(c, b, &c.column.Texts, c.text)
+		readCells(c, b, &c.column.Texts, c.text, nil)
 	case frame.Float64:
-		readCells(c, b, &c.column.Numbers, c.number)
+		readCells(c, b, &c.column.Numbers, c.number, appendNumbers)
 	case frame.Int64:
-		readCells(c, b, &c.column.Integers, c.integer)
+		readCells(c, b, &c.column.Integers, c.integer, appendIntegers)
 	case frame.Bool:
-		readCells(c, b, &c.column.Integers, c.truth)
+		readCells(c, b, &c.column.Integers, c.truth, nil)
 	case frame.Date:
-		readCells(c, b, &c.column.Integers, c.date)
+		readCells(c, b, &c.column.Integers, c.date, nil)
 	case frame.Time:
-		readCells(c, b, &c.column.Integers, c.time)
+		readCells(c, b, &c.column.Integers, c.time, nil)
 	}
 }
 
-func readCells[T any](c *strictColumn, b *block, to *[]T, parse func(cell []byte, line int) (T, error)) {
-	values, token, nullable := *to, c.file.MissingToken, c.field.Nullable
-	if len(values)+len(b.lines) > cap(values) {
-		if c.fault = c.budget.Reserve((2*len(values) + len(b.lines)) * c.field.Type.CellBytes()); c.fault != nil {
+var simplesPool = sync.Pool{New: func() any { return new(simples) }}
+
+// readCells gives each cell to parse, but for the runs that appendSimple takes, if it is not nil.
+func readCells[T any](
+	c *strictColumn, b *block, to *[]T, parse func(cell []byte, line int) (T, error), appendSimple func([]T, []simple) []T,
+) {
+	values, first, token, nullable := *to, len(*to), c.file.MissingToken, c.field.Nullable
+	if first+len(b.lines) > cap(values) {
+		if c.fault = c.budget.Reserve((2*first + len(b.lines)) * c.field.Type.CellBytes()); c.fault != nil {
 			return
 		}
-		values = slices.Grow(values, len(values)+len(b.lines))
+		values = slices.Grow(values, first+len(b.lines))
 	}
-	for row, line := range b.lines {
+	if _, tokenIsNumber := ParseNumber(token); nullable && tokenIsNumber {
+		appendSimple = nil
+	}
+	var parsed *simples
+	if appendSimple != nil {
+		parsed = simplesPool.Get().(*simples)
+		defer simplesPool.Put(parsed)
+	}
+	for row, parsedTo := 0, 0; row < len(b.lines); row = len(values) - first {
+		if appendSimple != nil {
+			if row == parsedTo {
+				parsedTo += len(parsed.parse(b, row, c.position, '.'))
+			}
+			start := row / len(parsed) * len(parsed)
+			if values = appendSimple(values, parsed[row-start:parsedTo-start]); len(values)-first > row {
+				continue
+			}
+		}
 		var value T
 		var err error
 		if cell := b.cell(row, c.position); nullable && string(cell) == token {
 			c.column.MarkMissing(len(values))
-		} else if value, err = parse(cell, line); err != nil {
+		} else if value, err = parse(cell, b.lines[row]); err != nil {
 			c.fault = c.explain(err, b, row)
 			break
 		}
 		values = append(values, value)
 	}
 	*to = values
+}
+
+func appendNumbers(numbers []float64, cells []simple) []float64 {
+	for i := 0; i < len(cells) && cells[i].digits > 0; i++ {
+		numbers = append(numbers, cells[i].value())
+	}
+	return numbers
+}
+
+func appendIntegers(integers []int64, cells []simple) []int64 {
+	for i := 0; i < len(cells) && cells[i].digits > 0 && cells[i].places == 0; i++ {
+		integers = append(integers, int64(cells[i].mantissa)*(1-2*int64(cells[i].minus)))
+	}
+	return integers
 }
 
 func (c *strictColumn) text(cell []byte, _ int) (string, error) {
@@ -86,9 +122,6 @@ func (c *strictColumn) text(cell []byte, _ int) (string, error) {
 }
 
 func (*strictColumn) number(cell []byte, _ int) (float64, error) {
-	if mantissa, digits, places := parseSimple(cell, '.'); digits > 0 {
-		return withSign(movePoint(mantissa, places), int(minusWidth[cell[0]])), nil
-	}
 	var n number
 	if !n.parsePlain(cell, '.') {
 		return 0, strconv.ErrSyntax
@@ -97,9 +130,6 @@ func (*strictColumn) number(cell []byte, _ int) (float64, error) {
 }
 
 func (*strictColumn) integer(cell []byte, _ int) (int64, error) {
-	if mantissa, digits, places := parseSimple(cell, '.'); digits > 0 && places == 0 {
-		return int64(mantissa) * (1 - 2*int64(minusWidth[cell[0]])), nil
-	}
 	return strconv.ParseInt(string(cell), 10, 64)
 }
 
@@ -112,9 +142,6 @@ func (*strictColumn) truth(cell []byte, _ int) (int64, error) {
 	}
 	return 0, strconv.ErrSyntax
 }
-
-// borrow is for the calendar, which keeps no text that it is given.
-func borrow(cell []byte) string { return unsafe.String(unsafe.SliceData(cell), len(cell)) }
 
 func (*strictColumn) date(cell []byte, _ int) (int64, error) {
 	day, err := calendar.ParseDate(borrow(cell))

@@ -1,11 +1,16 @@
 package csv
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"aner-kernel/internal/frame"
+	"aner-kernel/internal/testkit"
 )
 
 func TestSaveCSVQuotesWhatItMustAndKeepsAnExistingFile(t *testing.T) {
@@ -25,6 +30,20 @@ func TestSaveCSVQuotesWhatItMustAndKeepsAnExistingFile(t *testing.T) {
 	wantTable(t, want, Format{}, dump(made))
 	if err := Save(frame.In(t.Context()).Host, made, path, true); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestCellsAreSavedAsTheyPrint(t *testing.T) {
+	made := randomTable(rand.New(rand.NewPCG(3, 4)), 2000)
+	var got, want strings.Builder
+	testkit.Check(t, writeTable(frame.In(t.Context()).Host, &got, made, true))
+	testkit.Check(t, WriteRows(t.Context(), &want, made.Names(), made.Rows, func(cells []string, row int) {
+		for i, c := range made.Columns {
+			cells[i] = c.Format(row)
+		}
+	}))
+	if diff := cmp.Diff(want.String(), got.String()); diff != "" {
+		t.Error(diff)
 	}
 }
 
