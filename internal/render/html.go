@@ -56,7 +56,7 @@ var templates = sync.OnceValues(func() (*template.Template, error) {
 		err := set.ExecuteTemplate(&out, block.template(), block)
 		return template.HTML(out.String()), err //nolint:gosec // the output of an escaping template
 	}
-	functions := template.FuncMap{"nested": nested, "grid": Table.grid, "plot": Chart.plot}
+	functions := template.FuncMap{"nested": nested, "grid": Table.grid}
 	return set.Funcs(functions).ParseFS(templateFiles, "*.tmpl")
 })
 

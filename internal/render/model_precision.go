@@ -8,10 +8,12 @@ import (
 	"aner-kernel/internal/learn"
 )
 
+const otherSeed = "Float64, another seed"
+
 // PrecisionComparison sets what Float32 changes beside what another seed changes.
 func PrecisionComparison(p *learn.PrecisionComparison) View {
 	fits := []learn.ComparedFit{p.Float64, p.Float32, p.OtherSeed}
-	table := Table{Columns: figureColumns("", "Float64", "Float32", "Float64, another seed"), RowHeaders: true}
+	table := Table{Columns: figureColumns("", "Float64", "Float32", otherSeed), RowHeaders: true}
 	add := func(name string, first int, figure func(learn.ComparedFit) string) {
 		row := []string{name, "", "", ""}
 		for i := first; i < len(fits); i++ {
@@ -40,9 +42,9 @@ func PrecisionComparison(p *learn.PrecisionComparison) View {
 func comparisonCharts(p *learn.PrecisionComparison) Row {
 	wide, narrow := curvesOf(p.Float64.Model.History()), curvesOf(p.Float32.Model.History())
 	other := curvesOf(p.OtherSeed.Model.History())
-	losses := smallChart("Training loss", "",
+	losses := smallChart("Training loss", "loss",
 		Series{Label: "Float32", X: narrow.epochs, Y: narrow.loss},
-		Series{Label: "another seed", X: other.epochs, Y: other.loss},
+		Series{Label: otherSeed, X: other.epochs, Y: other.loss},
 		Series{Label: "Float64", X: wide.epochs, Y: wide.loss, Dashed: true})
 	losses.LogY = wantsLogScale(wide.loss)
 	gapOf := func(label string, c curves) Series {
@@ -52,7 +54,8 @@ func comparisonCharts(p *learn.PrecisionComparison) Row {
 		}
 		return Series{Label: label, X: c.epochs[:len(gaps)], Y: gaps}
 	}
-	gaps := smallChart("Distance from Float64's loss", "", gapOf("Float32", narrow), gapOf("another seed", other))
+	gaps := smallChart("Distance from Float64's loss", "absolute difference",
+		gapOf("Float32", narrow), gapOf(otherSeed, other))
 	gaps.LogY = true
 	return Row{losses, gaps}
 }

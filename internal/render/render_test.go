@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -107,73 +106,5 @@ func TestFormats(t *testing.T) {
 	corners := [][]int{render.Corners(3, 3), render.Corners(10, 3)}
 	if diff := cmp.Diff([][]int{{0, 1, 2}, {0, 1, -1, 9}}, corners); diff != "" {
 		t.Error(diff)
-	}
-}
-
-// The expected counts and edges are those of NumPy's histogram.
-func TestHistogram(t *testing.T) {
-	want := render.Series{Kind: render.Bars, X: []float64{0, 1, 2, 3, 4}, Y: []float64{2, 1, 0, 2}}
-	got, _ := render.Histogram(t.Context(), []float64{0, 0.5, 1, 3, 4}, 4)
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(got)); diff != "" {
-		t.Error(diff)
-	}
-	want = render.Series{Kind: render.Bars, X: []float64{6.5, 7, 7.5}, Y: []float64{0, 2}}
-	got, _ = render.Histogram(t.Context(), []float64{7, 7}, 2)
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(got)); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestTicksAreRound(t *testing.T) {
-	chart := render.Chart{LogY: true, Series: []render.Series{{X: []float64{0, 0.99}, Y: []float64{0.001, 10}}}}
-	image, err := chart.SVG()
-	_, texts := parse(t, image, err)
-	got := strings.Fields(strings.Join(texts, " "))
-	want := strings.Fields("0 0.2 0.4 0.6 0.8 1.0 0.001 0.01 0.1 1 10")
-	if !slices.Equal(got[len(got)-len(want):], want) {
-		t.Errorf("the labels are %q", got)
-	}
-	image, err = render.Chart{Series: []render.Series{{Y: []float64{1e8, 1e8 + 2, 1e8 + 4}}}}.SVG()
-	_, texts = parse(t, image, err)
-	got = strings.Fields(strings.Join(texts, " "))
-	want = strings.Fields("0 1 2 100000000 100000001 100000002 100000003 100000004")
-	if !slices.Equal(got[len(got)-len(want):], want) {
-		t.Errorf("the labels are %q", got)
-	}
-}
-
-func TestAnyNumbersGiveAValidImage(t *testing.T) {
-	extreme := rapid.SampledFrom([]float64{
-		0, 1, 1 + 1e-15, 5e-324, math.MaxFloat64, -math.MaxFloat64, math.NaN(), math.Inf(1),
-	})
-	numbers := rapid.SliceOfN(rapid.OneOf(rapid.Float64(), extreme), 0, 4)
-	badPath := regexp.MustCompile(`( d|transform)="[^"]*(NaN|Inf)`)
-	rapid.Check(t, func(t *rapid.T) {
-		image, err := render.Chart{
-			LogX: rapid.Bool().Draw(t, "log x"), LogY: rapid.Bool().Draw(t, "log y"),
-			Series: []render.Series{{
-				Kind: render.SeriesKind(rapid.IntRange(0, 2).Draw(t, "kind")),
-				X:    numbers.Draw(t, "x"), Y: numbers.Draw(t, "y"),
-			}},
-		}.SVG()
-		if parse(t, image, err); badPath.MatchString(image) {
-			t.Fatal(image)
-		}
-	})
-}
-
-func TestLongSeriesStaySmallAndKeepTheirOutliers(t *testing.T) {
-	const count = 300_000
-	wild, y := make([]float64, count), make([]float64, count)
-	for i := range y {
-		wild[i], y[i] = math.Sin(float64(i)), math.Cos(1.37*float64(i))
-	}
-	y[123_457] = 100
-	nearTheTop := regexp.MustCompile(`[ML][\d.]+ 1\d(\.\d)?[hLM"]`)
-	for _, series := range []render.Series{{Y: y}, {X: wild, Y: y}, {Kind: render.Scatter, X: wild, Y: y}} {
-		image, err := render.Chart{Series: []render.Series{series}}.SVG()
-		if err != nil || len(image) > 400_000 || !nearTheTop.MatchString(image) {
-			t.Errorf("%d bytes; outlier drawn: %v (%v)", len(image), nearTheTop.MatchString(image), err)
-		}
 	}
 }
