@@ -56,3 +56,38 @@ fn grow(steps: Int64) {
 grow(6000)`)
 	n.fails("grow(200000)", "LimitError", "--max-memory")
 }
+
+func TestEachCSVReaderTakesNamesAndEachWriterCompresses(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "bare.csv", "1,p\n2,q\n")
+	n := newNotebook(t, session.Options{})
+	n.ok(`import aner.data
+import aner.dataset
+import aner.ml
+import aner.parallel
+let names = List("x", "y")
+let rows = dataset.csv("bare.csv", target: "y", names: names)
+let model = ml.classifier(nn.sequential(seed: 1).dense(inputs: 1, outputs: 2)).fit(rows, epochs: 1, rate: 0.1)
+data.read_csv("bare.csv", names: names).save_csv("table.csv.gz")
+model.predict_csv("bare.csv", names: names).save_csv("predictions.csv.zst")
+let schema = data.column(data.column(data.schema(), "x", "Int64", false), "y", "String", false)`)
+	n.gives(`data.collect(data.scan_csv("bare.csv", schema, "", names: names))["x"]`, "List(1, 2)")
+	n.gives(`data.collect(data.scan_csv("table.csv.gz", schema, ""))["x"]`, "List(1, 2)")
+	n.gives(`dataset.csv("table.csv.gz", target: "y").classes()`, `List("p", "q")`)
+	n.gives(`model.predict_csv("table.csv.gz").rows()`, "2")
+	n.gives(`data.read_csv("predictions.csv.zst")["y"]`, `List("p", "q")`)
+	n.fails(`model.predict_csv("bare.csv")`, "RuntimeError", "pass names:")
+	n.fails(`data.read_csv("bare.csv", names: List())`, "RuntimeError", "names is empty")
+	n.ok(`fn roll(parameters: List, iteration: Int64, seed: Int64) -> List { return List(iteration) }
+let rolls = parallel.repeat(iterations: 2, task: roll, parameters: List(), execution: parallel.local(workers: 1),
+    seed: 7, max_bytes: 1024)
+rolls.save_csv("rolls.csv.gz")`)
+	n.gives(`data.read_csv("rolls.csv.gz")["value_0"]`, "List(0, 1)")
+	for name, mark := range map[string]string{
+		"table.csv.gz": "\x1f\x8b", "rolls.csv.gz": "\x1f\x8b", "predictions.csv.zst": "\x28\xb5\x2f\xfd",
+	} {
+		if stored, _ := os.ReadFile(name); !strings.HasPrefix(string(stored), mark) {
+			t.Errorf("%s starts with %.8q", name, stored)
+		}
+	}
+}

@@ -26,47 +26,47 @@ func sameNames(a, b []string) bool {
 	return slices.EqualFunc(a, b, func(x, y string) bool { return frame.NameKey(x) == frame.NameKey(y) })
 }
 
-// findFirstRow settles where the rows of a file with no header start. Only lines that cannot be rows are left out.
+// findFirstRow settles where the rows of a file with no header start, and looks whether the first is one.
 func (f *File) findFirstRow(s sample) error {
 	names := f.options.Names
 	f.separator, f.header, f.firstLine = s.separator, sampleRow{cells: names}, s.firstLine
 	if err := f.nameColumns(names); err != nil || f.options.Verbatim {
 		return err
 	}
-	var skipped witness
-	if first := slices.IndexFunc(s.rows, func(row sampleRow) bool { return !isTitle(row, len(names)) }); first > 0 &&
-		(len(s.broken) == 0 || s.broken[0].line > s.rows[first].line) {
-		for _, row := range s.rows[:first] {
-			skipped.see([]byte(s.text(row)), row.line)
-		}
-		f.firstLine, s.rows = s.rows[first-1].next, s.rows[first:]
-		f.guess(report.LevelWarning, skipped.count, nil, "lines above the rows were taken for titles and left out (%d), "+
-			"such as %s; give a line a separator for each empty cell if it is a row", skipped.count, skipped)
-	}
-	if len(s.rows) == 0 {
-		return nil
-	}
+	s.rows = f.skipTitles(s)
 	first := s.rows[0]
 	f.firstRow = first.line
-	fix := fmt.Sprintf("%s, or pass verbatim: true to confirm that it is a row", f.ifHeader())
+	isLone := func(row sampleRow) bool { return usedWidth(row.cells) == 1 && !isNumber(row.cells[0]) }
+	const confirm = "or pass verbatim: true to confirm that it is a row"
 	switch {
 	case sameNames(first.cells[:usedWidth(first.cells)], names):
-		return fmt.Errorf("%s, line %d has the names themselves; %s", f.source.path, first.line, fix)
+		return fmt.Errorf("%s, line %d has the names themselves; %s, %s", f.source.path, first.line, f.ifHeader(), confirm)
 	case s.namesNumbers(0):
-		f.guess(report.LevelWarning, 0, nil, "line %d, %s, was read as a row, but it looks like a header; %s",
-			first.line, report.Quote(s.text(first)), fix)
-	case len(names) > 1 && usedWidth(first.cells) == 1 && !isNumber(first.cells[0]) && !slices.ContainsFunc(s.rows[1:],
-		func(row sampleRow) bool { return usedWidth(row.cells) == 1 }):
-		f.guess(report.LevelWarning, 0, nil, "line %d, %s, was read as a row, but it looks like a title; pass "+
-			"header_line: with the last line above the rows if it is one, or verbatim: true to confirm that it is a row",
-			first.line, report.Quote(s.text(first)))
+		f.guess(report.LevelWarning, 0, nil, "line %d, %s, was read as a row, but it looks like a header; %s, %s",
+			first.line, report.Quote(s.text(first)), f.ifHeader(), confirm)
+	case len(names) > 1 && isLone(first) && !slices.ContainsFunc(s.rows[1:], isLone):
+		f.guess(report.LevelWarning, 0, nil, "line %d, %s, was read as a row, but it looks like a title; "+
+			"add header_line: %[1]d to pass over it, %[3]s", first.line, report.Quote(s.text(first)), confirm)
 	}
 	return nil
 }
 
-// isTitle is true of a lone text or a comment that has not the cells of a row.
-func isTitle(row sampleRow, width int) bool {
-	return len(row.cells) != width && (isComment(row) || len(row.cells) == 1 && !isNumber(row.cells[0]))
+// skipTitles passes over the first lines that cannot be rows, and gives the rest of the sample.
+func (f *File) skipTitles(s sample) []sampleRow {
+	width, startsWithNumbers := len(f.Names), isNumber(s.rows[len(s.rows)-1].cells[0])
+	first := slices.IndexFunc(s.rows, func(row sampleRow) bool {
+		text := row.cells[0]
+		isLone := usedWidth(row.cells) == 1 && width > 1 && !isNumber(text) && !isUsualMissing([]byte(text))
+		isTitle := len(row.cells) != width && isComment(row) || isLone && (len(row.cells) < width || startsWithNumbers)
+		return !isTitle
+	})
+	if first <= 0 || len(s.broken) > 0 && s.broken[0].line < s.rows[first].line {
+		return s.rows
+	}
+	f.firstLine = s.rows[first-1].next
+	f.guess(report.LevelWarning, first, nil, "lines above the rows were taken for titles and left out (%d), such as %s; "+
+		"pass verbatim: true if they are rows", first, witness{1, s.rows[0].line, s.text(s.rows[0])})
+	return s.rows[first:]
 }
 
 // ifHeader is the advice for a first row that may be a header after all.

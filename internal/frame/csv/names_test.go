@@ -23,7 +23,6 @@ func TestNamesStandForAHeader(t *testing.T) {
 		"a,a\nb,c\n":                         {form: xy, want: "x:String[a|b] y:String[a|c]"},
 		",\n1,a\n":                           {form: Format{Names: xy.Names, KeepEmptyRows: true}, want: "x:Int64[_|1] y:String[_|a]"},
 		"x,y\na,b\n":                         {form: Format{Names: xy.Names, Verbatim: true}, want: "x:String[x|a] y:String[y|b]"},
-		"":                                   {form: xy, want: "x:String[] y:String[]"},
 	} {
 		if guesses := r.guesses(t, content); len(guesses) > 0 {
 			t.Errorf("%q: %v", content, guesses)
@@ -31,6 +30,7 @@ func TestNamesStandForAHeader(t *testing.T) {
 	}
 	for content, c := range map[string]struct{ want, says string }{
 		"Export\n# by hand\n\n1.5,a\n2,b\n": {want, `left out (2), such as "Export" on line 1`},
+		"Export,\n1.5,a\n2,b\n":             {want, "taken for titles"},
 		"n,kind\n2,b\n":                     {"x:String[n|2] y:String[kind|b]", "looks like a header"},
 		"Export,\na,b\n":                    {"x:String[Export|a] y:String[_|b]", "looks like a title"},
 	} {
@@ -44,6 +44,7 @@ func TestNamesStandForAHeader(t *testing.T) {
 func TestNamesThatDoNotSuitTheFileAreRefused(t *testing.T) {
 	for content, parts := range map[string][]string{
 		"1,2,3\n4,5,6\n":          {"line 1: names has 2 columns, but this row has 3", "a name for each column"},
+		"":                        {"is empty"},
 		"1\n2\n":                  {"line 1: names has 2 columns, but this row has 1"},
 		"1,2\n3\n4,5\n":           {"line 2: names has 2 columns", "if it is a note"},
 		"X, Y\na,b\n":             {"line 1 has the names themselves", "header_line: 1"},
@@ -82,6 +83,7 @@ func TestAScanTakesNames(t *testing.T) {
 	for content, want := range map[string]string{
 		"x,y\n" + strings.Repeat("1,a\n", 100): "line 1 has the names themselves",
 		"n,kind\n1,a\n":                        "if the line is a header, leave out names",
+		"":                                     "is empty",
 		"1;a\n":                                "not separated by commas",
 	} {
 		_, err := scan(content)

@@ -115,10 +115,12 @@ func (f *File) findLayout(ctx context.Context) error {
 		return s.broken[0].err
 	case f.options.HeaderLine > 0 && (len(s.rows) == 0 || s.rows[0].line != f.options.HeaderLine):
 		return fmt.Errorf("%s: header_line is %d, but that line has no column names", path, f.options.HeaderLine)
-	case f.options.Names != nil && f.options.HeaderLine == 0:
-		return f.findFirstRow(s)
+	case len(s.rows) == 0 && f.options.Names != nil:
+		return fmt.Errorf("%s is empty", path)
 	case len(s.rows) == 0:
 		return fmt.Errorf("%s is empty; a CSV file starts with a line of column names", path)
+	case f.options.Names != nil && f.options.HeaderLine == 0:
+		return f.findFirstRow(s)
 	}
 	header := 0
 	if f.options.HeaderLine == 0 {

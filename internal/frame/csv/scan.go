@@ -144,10 +144,12 @@ func (s *scanner) readHeader() error {
 	switch {
 	case wideDecoder(head) != nil:
 		return fmt.Errorf(`%s is UTF-16 or UTF-32; pass encoding: "utf-16" for the first, and %s`, s.path, useReadCSV)
-	case s.Names != nil:
-		return nil
+	case s.atEnd && len(head) == 0 && s.Names != nil:
+		return fmt.Errorf("%s is empty", s.path)
 	case s.atEnd && len(head) == 0:
 		return fmt.Errorf("%s is empty; its first line must be the schema's names", s.path)
+	case s.Names != nil:
+		return nil
 	}
 	head = bytes.Clone(head)
 	err := s.next()

@@ -11,10 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"aner-kernel/internal/atomicfile"
-	"aner-kernel/internal/calendar"
 	"aner-kernel/internal/frame"
 	"aner-kernel/internal/tasks"
 )
@@ -102,24 +100,11 @@ func appendRow(text []byte, t *frame.Table, row int, quoteIfEmpty bool) []byte {
 			text = strconv.AppendInt(text, c.Integers[row], 10)
 		case c.Type == frame.Float64 && math.Abs(c.Numbers[row]) > 1e-5 && math.Abs(c.Numbers[row]) < 1e20:
 			text = strconv.AppendFloat(text, c.Numbers[row], 'f', -1, 64) // as Format does, without a string between
-		case c.Type == frame.Date:
-			end := len(text) + len(time.DateOnly)
-			text = appendTime(text, calendar.Date(c.Integers[row]).Start())[:end]
-		case c.Type == frame.Time:
-			text = appendTime(text, calendar.Time(c.Integers[row]))
 		default:
 			text = append(text, c.Format(row)...)
 		}
 	}
 	return endRecord(text, start, len(t.Columns), quoteIfEmpty)
-}
-
-// appendTime gives what Format does, by way of the one layout that Go writes quickly.
-func appendTime(text []byte, t calendar.Time) []byte {
-	start := len(text)
-	text = t.UTC().AppendFormat(text, time.RFC3339Nano)
-	text[start+len(time.DateOnly)] = ' '
-	return text[:len(text)-len("Z")]
 }
 
 // endRecord ends the record of so many cells that starts at start.
