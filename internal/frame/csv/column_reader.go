@@ -101,7 +101,7 @@ const readerBytes = frame.ColumnBytes + int(unsafe.Sizeof(columnReader{}))
 
 // start begins a pass.
 func (r *columnReader) start(name string, t *frame.Type, capacity int) {
-	r.column, r.interner = frame.NewColumn(name, t, capacity), interner{normalize: !r.verbatim}
+	r.column, r.interner = frame.NewColumn(name, t, capacity), interner{room: internerRoom, normalize: !r.verbatim}
 	r.present, r.odd = 0, nil
 }
 

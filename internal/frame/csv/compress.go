@@ -89,17 +89,20 @@ func (s *stream) explain(err error) error {
 
 // compress passes on what write writes, compressed if the path ends in .gz or .zst.
 func compress(path string, file io.Writer, write func(io.Writer) error) (err error) {
+	// On tables, slower levels take twice the time to save a few percent.
 	var out io.WriteCloser
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".gz":
-		out = gzip.NewWriter(file)
+		out, err = gzip.NewWriterLevel(file, 2)
 	case ".zst":
 		const window = 1 << 20 // rows repeat little that is further back, and a reader has to keep as much
-		if out, err = zstd.NewWriter(file, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window)); err != nil {
-			return err
-		}
+		out, err = zstd.NewWriter(file,
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window))
 	default:
 		return write(file)
+	}
+	if err != nil {
+		return err
 	}
 	if err := write(out); err != nil {
 		return err

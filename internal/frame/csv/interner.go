@@ -15,12 +15,15 @@ import (
 // An interner lets the cells of a column share their text, as long as there are few different ones.
 // It has a hash table of its own, since a map takes several times as long to find a short code.
 type interner struct {
-	slots     []slot // a power of two of them, at most half in use
-	used      int
-	bytes     int
-	normalize bool // make texts that look the same equal: compose accents, and make no-break spaces plain
-	changed   bool // that has changed some text
+	slots       []slot // a power of two of them, at most half in use
+	used        int
+	bytes, room int  // about what the texts and their slots take, and may
+	normalize   bool // make texts that look the same equal: compose accents, and make no-break spaces plain
+	changed     bool // that has changed some text
 }
+
+// internerRoom holds 8,000 short texts.
+const internerRoom = 960 << 10
 
 type slot struct {
 	key           uint64
@@ -60,19 +63,20 @@ func (in *interner) find(cell []byte) (string, bool) {
 
 // add gives the text of a cell that was not found.
 func (in *interner) add(cell []byte, budget *memory.Budget) (string, error) {
-	const most, mostBytes = 1 << 13, 512 << 10
+	const slotBytes = int(unsafe.Sizeof(slot{}))
 	written := string(cell)
 	text := written
 	if in.normalize {
 		text = strings.ReplaceAll(norm.NFC.String(written), "\u00a0", " ")
 		in.changed = in.changed || text != written
 	}
-	if in.used == most || in.bytes > mostBytes {
-		return text, budget.Reserve(len(text))
+	if in.bytes > in.room { // in a sorted column, the latest texts are those that come again
+		clear(in.slots)
+		in.used, in.bytes = 0, 0
 	}
 	if old := in.slots; 2*in.used == len(old) {
 		size := max(4, 2*len(old))
-		if err := budget.Reserve(size * int(unsafe.Sizeof(slot{}))); err != nil {
+		if err := budget.Reserve(size * slotBytes); err != nil {
 			return text, err
 		}
 		in.slots = make([]slot, size)
@@ -82,7 +86,7 @@ func (in *interner) add(cell []byte, budget *memory.Budget) (string, error) {
 	}
 	key := keyOf(cell)
 	*in.slotOf(key, written) = slot{key, written, text}
-	in.used, in.bytes = in.used+1, in.bytes+len(text)
+	in.used, in.bytes = in.used+1, in.bytes+len(text)+3*slotBytes
 	return text, budget.Reserve(len(text))
 }
 

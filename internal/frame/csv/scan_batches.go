@@ -33,6 +33,9 @@ func (f *strictFile) newBatcher(env frame.Env, wanted []bool, use func(*frame.Ta
 		x.columns = append(x.columns, &strictColumn{file: f, field: field, position: i, budget: env.Budget})
 		x.rowBytes += field.Type.CellBytes()
 	}
+	for _, c := range x.columns {
+		c.interner.room = min(internerRoom, 2*env.BatchBytes()/len(x.columns))
+	}
 	return x, x.start(0)
 }
 

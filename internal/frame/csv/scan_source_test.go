@@ -142,6 +142,25 @@ func TestBatchesAreSmallAndTheirOwnAndPrecedeAFault(t *testing.T) {
 	}
 }
 
+func TestAScanOfManyDifferentTextsKeepsFewOfThem(t *testing.T) {
+	const columns, rows = 20, 10_000
+	var schema frame.Schema
+	var text strings.Builder
+	for i := range columns {
+		schema = append(schema, frame.Field{Name: fmt.Sprint(i), Type: frame.String})
+	}
+	for cell := range columns * rows {
+		fmt.Fprint(&text, cell, []string{"\n", ","}[min(1, (cell+1)%columns)])
+	}
+	source := &strictFile{Strict: Strict{Names: schema.Names()}, name: fileWith(t, text.String()), schema: schema}
+	env := frame.In(t.Context())
+	env.Budget = withRoomFor(6 << 20)
+	origin, err := source.Read(env, slices.Repeat([]bool{true}, columns), func(*frame.Table) error { return nil })
+	if err != nil || origin.Scanned != rows {
+		t.Errorf("%d rows, %v", origin.Scanned, err)
+	}
+}
+
 func TestAScanThatIsEndedEarlyLeavesItsDigestForLater(t *testing.T) {
 	source, content := counting(t, 100_000, "")
 	env, enough := frame.In(t.Context()), errors.New("enough")
