@@ -96,7 +96,7 @@ func selectNth(values []float64, n int) {
 			continue
 		}
 		settled := less
-		if less < len(values)/8 { // many may equal the pivot
+		if less <= len(values)/8 { // many may equal the pivot, or all
 			settled += moveToFront(values[less:], pivot, true)
 		}
 		if n < settled {

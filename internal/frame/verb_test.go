@@ -258,3 +258,14 @@ func TestProvenanceHasEveryStepAndSource(t *testing.T) {
 		t.Errorf("%s\nin %s", summary, line)
 	}
 }
+
+func TestTheMedianOfAFewEqualCells(t *testing.T) {
+	for rows := 1; rows < 20; rows++ {
+		x := &frame.Column{Name: "x", Type: frame.Int64, Integers: slices.Repeat([]int64{4}, rows)}
+		exprs := []*frame.Expr{apply("median", col("x"))}
+		got, _, err := collect(t.Context(), must(tableOf(x).Plan().Summarize(nil, names("median"), exprs)))
+		if testkit.Check(t, err); got.Columns[0].Numbers[0] != 4 {
+			t.Errorf("the median of %d fours is %s", rows, show(got.Columns...))
+		}
+	}
+}
