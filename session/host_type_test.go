@@ -28,7 +28,7 @@ func TestEveryHostTypeIsDescribed(t *testing.T) {
 		t.Error(diff)
 	}
 	for _, name := range l.TypeNames() {
-		if l.Type(name).Kind() != builtin.HostKind {
+		if l.Type(name).Kind() != builtin.HostKind || l.Type(name).Name != name {
 			continue
 		}
 		binding := regexp.MustCompile(`(?m)^(\w+) +` + name + `\b`).FindStringSubmatch(who)

@@ -51,6 +51,9 @@ func For(key, subject string) string {
 	if e, ok := byKey()[key]; ok {
 		return e.about(subject)
 	}
+	if rest, ok := strings.CutPrefix(key, "DataPlan"); ok {
+		return cmp.Or(For("DataTable"+rest, subject), For("Data"+rest, subject))
+	}
 	return ""
 }
 

@@ -19,6 +19,7 @@ var samples = map[string]string{
 	"Tensor": "t", "DataTable": "table", "Dataset": "train", "Network": "network", "Plan": "plan", "Model": "model",
 	"Predictions": "predictions", "Chart": "figure", "tuple": "pair", "struct": "point",
 	"fn": "fn(u, v) => u", "Bytes": "raw", "NDArray": "stored", "column": `table["age"]`,
+	"DataColumn": "age", "DataPlan": "query", "DataGroups": "groups",
 }
 
 // A user has a notebook with the names of testdata/names.aner.
@@ -96,7 +97,9 @@ func habitOf(key string) (code, subject string) {
 	callee := cmp.Or(samples[owner], owner) + strings.ReplaceAll(member, "*", "anything")
 	switch n, _ := strconv.Atoi(count); {
 	case isLabel:
-		calls := map[string]string{"print": "print(", "List": "xs.sort(", "nn": "nn.sum(t, ", "files": "files.list("}
+		calls := map[string]string{
+			"print": "print(", "List": "xs.sort(", "nn": "nn.sum(t, ", "files": "files.list(", "DataTable": "table.unique(",
+		}
 		return calls[owner] + argument + ": 1)", subject
 	case argument != "" && member == "":
 		return owner + "(" + subject + ")", subject

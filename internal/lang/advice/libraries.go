@@ -104,35 +104,6 @@ var kernels = []entry{
 	{"Buffer.shape Buffer.rows Buffer.cols", "write $.size(0), $.size(1) and so on"},
 }
 
-// tables holds the advice on pandas' names.
-var tables = []entry{
-	{"data.DataFrame", "write `data.table({\"age\": List(36, 41)})`"},
-	{"DataTable[]",
-		"read a cell with `data.number($, 0, \"age\")` or `data.text($, 0, \"name\")`, and columns with " +
-			"`data.tensor($, List(\"age\"))`; choose rows with `data.filter($, data.col(\"age\") > 30)`"},
-	{"column+", "[…] copies a column into a List; choose rows with `data.filter(table, data.col(\"age\") > 30)`"},
-	{"DataTable.head DataTable.tail DataTable.info DataTable.dtypes",
-		"`display($)` shows some rows, and `$.describe()` sums up each column"},
-	{"DataTable.shape", "write `$.rows()` and `$.columns().len()`"},
-	{"DataTable.* DataTable.get DataTable.loc DataTable.iloc DataTable.at DataTable.iterrows " +
-		"DataTable->List",
-		"read a cell by its row and column: `for i in 0..$.rows() { print(data.text($, i, \"name\"), " +
-			"data.number($, i, \"age\")) }`"},
-	{"DataTable.values DataTable.to_numpy DataTable.drop DataTable->Tensor",
-		"`data.tensor($, List(\"age\"))` gives columns of numbers as a Tensor"},
-	{"DataTable.mean DataTable.std DataTable.min DataTable.max DataTable.isna DataTable.isnull",
-		"`$.describe()` sums up each column"},
-	{"DataTable.query", "write `data.collect(data.filter($, data.col(\"age\") > 30))`"},
-	{"DataTable.groupby DataTable.value_counts DataTable.sort_values DataTable.merge DataTable.apply",
-		"a table is only filtered; do the rest in a loop: `for i in 0..$.rows() { d.set(data.text($, i, " +
-			"\"name\"), data.number($, i, \"age\")) }`"},
-	{"DataTable.dropna DataTable.fillna",
-		"a Dataset drops or fills missing values: `dataset.from_table($, target: \"name\", missing: \"drop\")`"},
-	{"DataTable->Dataset", "write `dataset.from_table($, target: \"name\")`, with the column to predict. " +
-		"A model predicts for a file's rows with predict_csv"},
-	{"String->Dataset", "a file is read by `dataset.csv(\"people.csv\", target: \"name\")`, or by a model's predict_csv"},
-}
-
 // models holds the advice on scikit-learn's and PyTorch's models.
 var models = []entry{
 	{"nn.Linear nn.Sequential nn.Module nn.ReLU Network.linear Network.add",

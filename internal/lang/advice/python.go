@@ -39,6 +39,15 @@ var synonyms = []entry{
 	{"test_size", "test"},
 	{"na_values", "missing_values"},
 	{"to_csv", "save_csv"},
+	{"isin", "is_in"},
+	{"isna isnull is_null is_nan", "is_missing"},
+	{"fillna fill_null fill_nan", "fill"},
+	{"astype", "cast"},
+	{"nunique n_unique", "distinct"},
+	{"strftime", "format"},
+	{"strptime to_datetime", "to_time"},
+	{"dayofweek day_of_week", "weekday"},
+	{"n", "count"},
 	{"savefig", "save"},
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"aner-kernel/internal/frame"
 	"aner-kernel/internal/lang/builtin"
+	"aner-kernel/internal/render"
+	"aner-kernel/internal/report"
 	"aner-kernel/internal/stdlib/host"
 	"aner-kernel/internal/tensor"
 )
@@ -32,9 +34,6 @@ func tableOf(c *builtin.Call, columns *builtin.Dictionary) (*frame.Table, error)
 			return nil, err
 		}
 		column, err := columnOf(c, value)
-		if err == nil {
-			err = checkFinite(column)
-		}
 		switch {
 		case name == "":
 			return nil, errors.New("data.table: a column needs a name, but one key is empty")
@@ -51,6 +50,29 @@ func tableOf(c *builtin.Call, columns *builtin.Dictionary) (*frame.Table, error)
 		return nil, errors.New("data.table: the Dictionary is empty; set a List or a Tensor for each column")
 	}
 	return t, nil
+}
+
+// withColumn adds or replaces a column. No recipe can say where its cells came from, so the table counts as one that
+// a program made.
+func withColumn(c *builtin.Call, t *frame.Table, name string, value builtin.Value) (*frame.Table, error) {
+	column, err := columnOf(c, value)
+	switch {
+	case name == "":
+		return nil, errors.New("a column needs a name")
+	case err != nil:
+		return nil, fmt.Errorf("the column %s %w", report.Quote(name), err)
+	case column.Len() != t.Rows:
+		return nil, fmt.Errorf("the column %s has %s, but the table has %s",
+			report.Quote(name), render.Count(column.Len(), "cell"), render.Count(t.Rows, "row"))
+	}
+	column.Name = name
+	columns := slices.Clone(t.Columns)
+	if i := slices.Index(t.Names(), name); i >= 0 {
+		columns[i] = column
+	} else {
+		columns = append(columns, column)
+	}
+	return &frame.Table{Columns: columns, Rows: t.Rows}, c.Reserve(len(columns) * frame.ColumnBytes)
 }
 
 // columnOf words its errors to follow the column's name.
@@ -74,12 +96,16 @@ func columnOf(c *builtin.Call, value builtin.Value) (*frame.Column, error) {
 				numbers[row] = 0
 			}
 		}
-		return column, nil
+		return column, checkFinite(column)
 	}
 	if value.List() == nil {
 		return nil, fmt.Errorf("must be a List or an n×1 Tensor, not %s", value.Type().WithArticle())
 	}
-	return cellsOf(c, value.List().Items())
+	column, err := cellsOf(c, value.List().Items())
+	if err != nil {
+		return nil, err
+	}
+	return column, checkFinite(column)
 }
 
 func checkFinite(column *frame.Column) error {

@@ -34,13 +34,15 @@ const DescribeHelp = "A table with a row for each column: its type, how many cel
 // Module gives the types and the builtins.
 func Module() builtin.Module {
 	return builtin.Module{
-		Name:    "data",
-		Help:    "Typed tables: read from CSV files, filtered, and saved.",
-		Types:   []*builtin.Type{TableType, schemaType, planType, columnType, conditionType},
-		Aliases: map[string][]string{"t": {"table"}, "name": {"column"}},
+		Name:        "data",
+		Help:        "Typed tables: read from files, cleaned, joined, grouped and saved.",
+		Types:       []*builtin.Type{TableType, schemaType, planType, expressionType, groupsType, planGroupsType},
+		Aliases:     map[string][]string{"t": {"table"}, "name": {"column"}},
+		TypeAliases: map[string]*builtin.Type{"DataCondition": expressionType},
 		Records: slices.Concat(
-			csvRecords(), parquetRecords(), buildRecords(), schemaRecords(), planRecords(), conditionRecords(),
-			cellRecords(), columnRecords(), tableMethods(), originRecords(),
+			csvRecords(), parquetRecords(), buildRecords(), schemaRecords(), planRecords(), concatRecords(),
+			expressionRecords(), operatorRecords(), methodRecords(),
+			cellRecords(), columnRecords(), verbRecords(), groupRecords(), tableMethods(), originRecords(),
 		),
 	}
 }
