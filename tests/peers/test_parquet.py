@@ -124,7 +124,7 @@ DELTAS = encodings(
     [
         {"compression": "none", "row_group_size": 3001},
         {"compression": "gzip", "data_page_version": "2.0"},
-        {"compression": "brotli", "compression_level": 1, "use_dictionary": False},
+        {"compression": "brotli", "compression_level": 5, "use_dictionary": False},
         {"compression": "lz4", "data_page_size": 999, "write_batch_size": 77, "dictionary_pagesize_limit": 5000},
         {"compression": "zstd", "data_page_version": "2.0", "write_page_checksum": True, "write_page_index": True},
         {"use_dictionary": False, "column_encoding": DELTAS, "data_page_version": "2.0"},
@@ -319,7 +319,7 @@ def test_a_folder_as_spark_leaves_it(path, read, refusal):
     pq.write_table(pa.table({"extra": [1.5], "n": [12]}), path / "part-12.parquet")
     table, report = read('"in.parquet", columns: List("n", "extra")')
     assert table.to_pydict() == {"n": [*numbers, 12], "extra": [None] * 11 + [1.5]}
-    assert 'warning [file_guess] in.parquet: in "extra", the rows of files that lack the column' in report
+    assert 'warning [file_guess] in.parquet: in "extra", cells are missing where a file lacks' in report
 
     pq.write_table(pa.table({"n": ["13"]}), path / "part-13.parquet")
     assert 'the column "n" is Int64 in' in refusal()
@@ -353,17 +353,25 @@ def test_a_page_that_swells_past_the_limit_is_refused(path, refusal):
     assert "out of memory" in refusal('"in.parquet"', "--max-memory", "32MiB")
 
 
-def test_one_row_group_of_ten_times_the_limit_is_filtered(path, aner, refusal):
+def test_one_row_group_of_ten_times_the_limit_is_filtered_and_grouped(path, aner, refusal):
     rows, random = 2_400_000, np.random.default_rng(2)
-    numbers = random.random(rows)
+    numbers, keys = random.random(rows), random.integers(0, 100, rows)
     names = pa.array(np.frombuffer(random.bytes(rows * 32).hex().encode(), "S64")).cast(pa.string())
-    pq.write_table(pa.table({"x": numbers, "name": names}), path, row_group_size=rows, compression="none")
+    table = pa.table({"x": numbers, "key": keys, "name": names})
+    pq.write_table(table, path, row_group_size=rows, compression="none")
     assert path.stat().st_size > 10 * 2**24
     assert pq.read_metadata(path).num_row_groups == 1
     assert "scan_parquet" in refusal('"in.parquet"', "--max-memory", "16MiB")
-    plan = 'data.filter(data.scan_parquet("in.parquet"), data.col("x") < 0.005)'
-    finished = aner(f'data.collect({plan}).save_parquet("kept.parquet")', "--max-memory", "16MiB")
-    assert finished.returncode == 0, finished.stderr
-    assert (
-        pq.read_table(path.with_name("kept.parquet"))["name"].to_pylist() == names.filter(numbers < 0.005).to_pylist()
+    finished = aner(
+        """let all = data.scan_parquet("in.parquet")
+        data.collect(all.filter(data.col("x") < 0.005)).save_parquet("kept.parquet")
+        let groups = all.filter(data.col("x") > 0.5).group("key")
+        let summary = groups.summarize({"rows": data.count(), "name": data.col("name").max()})
+        data.collect(summary).save_parquet("summary.parquet")""",
+        "--max-memory",
+        "16MiB",
     )
+    assert finished.returncode == 0, finished.stderr
+    assert pq.read_table(path.with_name("kept.parquet")).equals(table.filter(numbers < 0.005))
+    groups = pl.from_arrow(table.filter(numbers > 0.5)).group_by("key", maintain_order=True)
+    assert pl.read_parquet(path.with_name("summary.parquet")).rows() == groups.agg(pl.len(), pl.max("name")).rows()

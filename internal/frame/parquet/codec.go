@@ -8,7 +8,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/andybalholm/brotli"
+	"github.com/dsnet/compress/brotli" // parquet-go's choice would link net/http and TLS, a megabyte more
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
@@ -30,16 +30,18 @@ func decompress(codec format.CompressionCodec, page, packed []byte) (err error) 
 	case format.Zstd:
 		var filled []byte
 		filled, err = zstdDecoder().DecodeAll(packed, page[:0])
-		if n = len(filled); n == len(page) && &filled[0] != &page[0] {
-			copy(page, filled)
-		}
+		n = len(filled)
+		copy(page, filled) // costs nothing, unless the decoder has moved them
 	case format.Gzip:
 		var r *gzip.Reader
 		if r, err = gzip.NewReader(bytes.NewReader(packed)); err == nil {
 			n, err = readToEnd(r, page)
 		}
 	case format.Brotli:
-		n, err = readToEnd(brotli.NewReader(bytes.NewReader(packed)), page)
+		var r *brotli.Reader
+		if r, err = brotli.NewReader(bytes.NewReader(packed), nil); err == nil {
+			n, err = readToEnd(r, page)
+		}
 	case format.Lz4, format.Lz4Raw:
 		if n = len(page); codec == format.Lz4Raw || !hadoopLZ4(page, packed) {
 			n, err = lz4.UncompressBlock(packed, page)
@@ -56,6 +58,7 @@ func decompress(codec format.CompressionCodec, page, packed []byte) (err error) 
 	return nil
 }
 
+// zstdDecoder stops at the capacity that it is given.
 var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
 	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true)) // valid options
 	return decoder

@@ -275,7 +275,7 @@ func (c *cursor) startValues(encoding format.Encoding, data []byte, rows int) (e
 	case c.physical == format.Boolean && encoding == format.RLE:
 		data, _, err = cutSized(data)
 		c.numbers.start(data, 1)
-	case encoding == format.RLEDictionary || encoding == format.PlainDictionary:
+	case encoding == format.RLEDictionary || encoding == format.PlainDictionary: //nolint:staticcheck // Spark writes it
 		if c.numbers.start(data[1:], int(data[0])); data[0] > 32 {
 			err = damaged("a page's numbers are %d bits wide", data[0])
 		}

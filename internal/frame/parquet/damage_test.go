@@ -15,7 +15,6 @@ import (
 
 	"aner-kernel/internal/frame"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/compress/brotli"
 	"github.com/parquet-go/parquet-go/compress/gzip"
@@ -42,7 +41,8 @@ func typed(physical format.Type) format.SchemaElement {
 }
 
 func withFooter(body, footer []byte) []byte {
-	return slices.Concat([]byte(magic), body, footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte(magic))
+	length := binary.LittleEndian.AppendUint32(nil, uint32(len(footer)))
+	return slices.Concat([]byte(magic), body, footer, length, []byte(magic))
 }
 
 func (p onePage) file() []byte {
@@ -55,8 +55,9 @@ func (p onePage) file() []byte {
 		TotalCompressedSize: int64(len(body)), DataPageOffset: int64(len(magic)),
 	}}
 	return withFooter(body, must(thrift.Marshal(compact, &format.FileMetaData{
-		Schema:  []format.SchemaElement{{NumChildren: thrift.New[int32](1)}, p.element},
-		NumRows: int64(p.rows), RowGroups: []format.RowGroup{{NumRows: int64(p.rows), Columns: []format.ColumnChunk{chunk}}},
+		Schema:    []format.SchemaElement{{NumChildren: thrift.New[int32](1)}, p.element},
+		NumRows:   int64(p.rows),
+		RowGroups: []format.RowGroup{{NumRows: int64(p.rows), Columns: []format.ColumnChunk{chunk}}},
 	})))
 }
 
@@ -81,7 +82,8 @@ func rareFiles() map[string]onePage {
 			data: must(new(delta.BinaryPackedEncoding).EncodeInt32(nil, []int32{math.MinInt32, math.MaxInt32, 0})),
 		},
 		"-0.01 2.56": {
-			element: annotated(format.ByteArray, deprecated.Decimal), rows: 2, data: []byte{1, 0, 0, 0, 255, 2, 0, 0, 0, 1, 0},
+			element: annotated(format.ByteArray, deprecated.Decimal), rows: 2,
+			data: []byte{1, 0, 0, 0, 255, 2, 0, 0, 0, 1, 0},
 		},
 		"2.57 2.58": {
 			element: annotated(format.FixedLenByteArray, deprecated.Decimal), rows: 2, encoding: format.DeltaByteArray,
@@ -136,9 +138,9 @@ func TestClaimsAndSwellingAreRefused(t *testing.T) {
 		{onePage{element: texts, rows: 1, data: []byte{255, 255, 255, 255}}.file(), "fewer values"},
 		{onePage{element: numbers, rows: 1, codec: format.LZO, data: make([]byte, 8)}.file(), "LZO, is not supported"},
 		{onePage{element: numbers, rows: 1, encoding: format.RLEDictionary, data: []byte{1, 2, 0}}.file(), "dictionary"},
-		{onePage{element: numbers, rows: 1, codec: format.Snappy, size: math.MaxInt32, data: s2.EncodeSnappy(nil, nil)}.file(),
-			"out of memory"},
-		{onePage{element: numbers, rows: 1, encoding: format.DeltaBinaryPacked, data: deltasOf(1, 2)}.file(), "impossible"},
+		{onePage{element: numbers, rows: 1, codec: format.Snappy, size: math.MaxInt32}.file(), "out of memory"},
+		{onePage{element: numbers, rows: 1, encoding: format.DeltaBinaryPacked, data: deltasOf(1, 2)}.file(),
+			"impossible"},
 		{onePage{element: texts, rows: 1000, encoding: format.DeltaByteArray, data: repeated}.file(), "out of memory"},
 	}
 	for _, codec := range codecs {
@@ -150,7 +152,8 @@ func TestClaimsAndSwellingAreRefused(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "t")
 	for i, c := range cases {
-		if _, err := Read(limited(t), onDisk(t, path, c.file), nil); err == nil || !strings.Contains(err.Error(), c.want) {
+		_, err := Read(limited(t), onDisk(t, path, c.file), nil)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("case %d gives %v, want %q", i, err, c.want)
 		}
 	}
@@ -206,7 +209,8 @@ func FuzzRead(f *testing.F) {
 	}
 	for _, codec := range codecs {
 		data := must(codec.Encode(nil, make([]byte, 24)))
-		f.Add(onePage{element: typed(format.Int96), rows: 2, size: 24, codec: codec.CompressionCodec(), data: data}.file())
+		page := onePage{element: typed(format.Int96), rows: 2, size: 24, codec: codec.CompressionCodec(), data: data}
+		f.Add(page.file())
 	}
 	for physical := range format.FixedLenByteArray {
 		e := typed(physical)

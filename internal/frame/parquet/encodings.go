@@ -69,7 +69,7 @@ func joinSuffixes(env frame.Env, f *field, prefixes []int64, data []byte, most i
 		if prefixes != nil {
 			prefix = int(int32(prefixes[i]))
 		}
-		if prefix < 0 || prefix > len(last) || suffix < 0 || suffix > len(data) || f.width > 0 && prefix+suffix != f.width {
+		if min(prefix, suffix) < 0 || prefix > len(last) || suffix > len(data) || f.width > 0 && prefix+suffix != f.width {
 			return nil, damaged("a page has a value of an impossible length")
 		}
 		var size [4]byte

@@ -15,6 +15,7 @@ import (
 
 	"aner-kernel/internal/calendar"
 	"aner-kernel/internal/frame"
+	"aner-kernel/internal/report"
 )
 
 // A member is a file of a folder, with the key=value folders that lead to it.
@@ -60,6 +61,27 @@ func listFiles(env frame.Env, found []member, at member) ([]member, error) {
 		}
 	}
 	return found, nil
+}
+
+// noteKeysAbove says so if all columns are read, but from inside key=value folders, whose keys are then not among them.
+func (l *layout) noteKeysAbove(env frame.Env, columns []string) {
+	top := filepath.Clean(l.path)
+	if l.parts[0].path == l.path {
+		top = filepath.Dir(top)
+	}
+	var keys []string
+	for ; strings.Contains(filepath.Base(top), "=") && top != filepath.Dir(top); top = filepath.Dir(top) {
+		if key, _, _ := strings.Cut(filepath.Base(top), "="); !slices.Contains(l.schema.Names(), unescape(key)) {
+			keys = slices.Insert(keys, 0, unescape(key))
+		}
+	}
+	if len(keys) > 0 && columns == nil && env.Warn != nil {
+		message := fmt.Sprintf("%s: the table has no column %s; read %s to have its key=value folders as columns.",
+			l.path, report.QuoteAll(keys), report.Quote(top))
+		env.Warn(report.Warning{
+			Kind: report.Data, Code: report.FileGuess, Level: report.LevelNote, Message: message, Names: keys, Subject: message,
+		})
+	}
 }
 
 // compareNaturally puts part-2 before part-10.

@@ -164,7 +164,7 @@ func footerBytes(env frame.Env, file *io.SectionReader) ([]byte, error) {
 		return nil, err
 	}
 	if string(tail[4:]) != magic {
-		return nil, errors.New("it is cut short, or is still being written: the footer that ends a Parquet file is absent")
+		return nil, errors.New("it is cut short, or is still being written: it does not end in a footer")
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[:]))
 	if length > size-tailSize-int64(len(magic)) {

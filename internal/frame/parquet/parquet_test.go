@@ -226,7 +226,8 @@ func TestWrongPathsAndNames(t *testing.T) {
 
 func TestKeysOfFolders(t *testing.T) {
 	folder, env := t.TempDir(), limited(t)
-	one := encoded(env, &frame.Table{Rows: 1, Columns: []*frame.Column{{Name: "n", Type: frame.Int64, Integers: []int64{7}}}})
+	seven := &frame.Column{Name: "n", Type: frame.Int64, Integers: []int64{7}}
+	one := encoded(env, &frame.Table{Rows: 1, Columns: []*frame.Column{seven}})
 	for _, name := range []string{"x=10/_k=01/n=1/a=b.parquet", "x=2.5/_k=2/0", "x=3.0/0", "_temporary/x=no/0"} {
 		onDisk(t, filepath.Join(folder, name), one)
 	}
@@ -239,6 +240,12 @@ func TestKeysOfFolders(t *testing.T) {
 	}}
 	if !sameCells(must(Read(env, folder, nil)), want) || fmt.Sprint(warnings) != "[file_guess[_k] 1]" {
 		t.Errorf("another table, or the warnings %q", warnings)
+	}
+	warnings = nil
+	must(Read(env, filepath.Join(folder, "x=10/_k=01/n=1/a=b.parquet"), nil))
+	must(Read(env, filepath.Join(folder, "x=2.5"), nil))
+	if fmt.Sprint(warnings) != "[file_guess[x _k] 0 file_guess[x] 0]" {
+		t.Errorf("from inside the folders, the warnings are %q", warnings)
 	}
 }
 

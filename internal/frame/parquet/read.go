@@ -38,6 +38,7 @@ func Read(env frame.Env, path string, columns []string) (*frame.Table, error) {
 	for i := range blocks {
 		t.Columns = append(t.Columns, l.column(i, &blocks[i], 0, l.rows))
 	}
+	l.noteKeysAbove(env, columns)
 	warn(env, path, l.schema, tallies)
 	return t, nil
 }

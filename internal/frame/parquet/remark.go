@@ -59,7 +59,7 @@ var remarks = [...]struct {
 	durationAsSeconds: {report.Converted, report.LevelNote, "durations are read as Float64 seconds"},
 	clockAsText:       {report.Converted, report.LevelNote, "times of day are read as text"},
 	binaryAsText:      {report.FileGuess, report.LevelNote, "binary values are read as UTF-8 text"},
-	absentFromPart:    {report.FileGuess, report.LevelWarning, "the rows of files that lack the column have missing cells"},
+	absentFromPart:    {report.FileGuess, report.LevelWarning, "cells are missing where a file lacks the column"},
 	digitsLost:        {report.Converted, report.LevelWarning, "values with more digits than a Float64 has are rounded"},
 	nanosecondsLost:   {report.Converted, report.LevelWarning, "times lose their nanoseconds, and keep microseconds"},
 	notANumber:        {report.NotANumber, report.LevelNote, "NaN is read as missing"},
@@ -80,6 +80,9 @@ type tally [beyondInt64]atomic.Int64
 func warn(env frame.Env, path string, schema frame.Schema, tallies []tally) {
 	for r := none + 1; !r.isError() && env.Warn != nil; r++ {
 		w := report.Warning{Kind: report.Data, Code: remarks[r].code, Level: remarks[r].level}
+		if w.Code == report.Converted {
+			w.Kind = report.DType
+		}
 		for i := range tallies {
 			if count := int(tallies[i][r].Load()); count > 0 {
 				w.Names, w.Values = append(w.Names, schema[i].Name), w.Values+count

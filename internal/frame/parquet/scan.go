@@ -47,6 +47,7 @@ func (s *source) Read(env frame.Env, wanted []bool, use func(*frame.Table) error
 		}
 	}
 	err = r.readParts()
+	l.noteKeysAbove(env, s.columns)
 	warn(env, s.path, l.schema, r.tallies)
 	origin := l.origin("scan_parquet", s.columns)
 	origin.Scanned = r.scanned

@@ -84,9 +84,11 @@ func schemaElement(c *frame.Column) format.SchemaElement {
 	case frame.Bool:
 		e.Type.V = format.Boolean
 	case frame.String:
-		e.Type.V, e.LogicalType.Value, e.ConvertedType = format.ByteArray, &format.StringType{}, thrift.New(deprecated.UTF8)
+		e.Type.V, e.LogicalType.Value = format.ByteArray, &format.StringType{}
+		e.ConvertedType = thrift.New(deprecated.UTF8)
 	case frame.Date:
-		e.Type.V, e.LogicalType.Value, e.ConvertedType = format.Int32, &format.DateType{}, thrift.New(deprecated.Date)
+		e.Type.V, e.LogicalType.Value = format.Int32, &format.DateType{}
+		e.ConvertedType = thrift.New(deprecated.Date)
 	case frame.Time:
 		e.LogicalType.Value = &format.TimestampType{Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}
 	}

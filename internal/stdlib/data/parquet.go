@@ -24,7 +24,7 @@ func parquetRecords() []builtin.Record {
 		Signature: "scan_parquet(path: String, columns?: List) -> DataPlan",
 		Help: "Plans to read what read_parquet would. Collecting reads only the columns that the plan needs, " +
 			"a part at a time, so the file may be larger than memory.",
-		Example: saved + `print(data.collect(data.filter(data.scan_parquet("plants.parquet"), data.col("height") > 2)))`,
+		Example: saved + `print(data.collect(data.scan_parquet("plants.parquet").filter(data.col("height") > 2)))`,
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			columns, err := OptionalStrings(c, "columns")
 			if err != nil {
@@ -38,7 +38,7 @@ func parquetRecords() []builtin.Record {
 		},
 	}, {
 		Signature: "DataTable.save_parquet(path: String, overwrite: Bool = false)",
-		Help:      "Writes the table as Parquet, which keeps its types and missing cells. An existing file needs overwrite: true.",
+		Help:      "Writes the table as Parquet, with its types. An existing file needs overwrite: true.",
 		Example:   saved + `print(data.read_parquet("plants.parquet").rows())`,
 		Serial:    true,
 		Run: func(c *builtin.Call) (builtin.Value, error) {
