@@ -125,7 +125,8 @@ func checkNumber(t *testing.T, text string) {
 	for _, s := range []simple{fast[0], parseSimple(cell.in(padded), '.')} {
 		whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
 		if s.digits == 0 && simplePattern.MatchString(text) || s.digits > 0 && (!isPlain ||
-			math.Float64bits(s.value()) != math.Float64bits(want) || int(s.digits) != len(whole) || int(s.places) != len(fraction)) {
+			math.Float64bits(s.value()) != math.Float64bits(want) ||
+			int(s.digits) != len(whole) || int(s.places) != len(fraction)) {
 			t.Fatalf("%q gives %+v; strconv gives %v, %v", text, s, want, err)
 		}
 	}

@@ -74,7 +74,8 @@ func (in *interner) add(cell []byte, budget *memory.Budget) (string, error) {
 		clear(in.slots)
 		in.used, in.bytes = 0, 0
 	}
-	if old := in.slots; 2*in.used == len(old) {
+	// A small table can afford to have fewer collisions.
+	if old := in.slots; 2*in.used >= len(old) || 6*in.used >= len(old) && len(old) < 512 {
 		size := max(4, 2*len(old))
 		if err := budget.Reserve(size * slotBytes); err != nil {
 			return text, err

@@ -57,7 +57,7 @@ func setOf(texts []string) (set map[string]bool) {
 }
 
 func isUsualMissing(cell []byte) bool {
-	if len(cell) > len("null") {
+	if len(cell) == 0 || len(cell) > len("null") || cell[0]|0x20 != 'n' && cell[0] > '?' {
 		return false
 	}
 	var lower [len("null")]byte

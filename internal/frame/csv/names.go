@@ -26,6 +26,11 @@ func sameNames(a, b []string) bool {
 	return slices.EqualFunc(a, b, func(x, y string) bool { return frame.NameKey(x) == frame.NameKey(y) })
 }
 
+// repeatsNames is true of a first line that is surely a header. One of numbers may equal the names by chance.
+func repeatsNames(cells, names []string) bool {
+	return sameNames(cells[:usedWidth(cells)], names) && countNumbers(names) < len(names)
+}
+
 // findFirstRow settles where the rows of a file with no header start, and looks whether the first is one.
 func (f *File) findFirstRow(s sample) error {
 	names := f.options.Names
@@ -39,7 +44,7 @@ func (f *File) findFirstRow(s sample) error {
 	isLone := func(row sampleRow) bool { return usedWidth(row.cells) == 1 && !isNumber(row.cells[0]) }
 	const confirm = "or pass verbatim: true to confirm that it is a row"
 	switch {
-	case sameNames(first.cells[:usedWidth(first.cells)], names):
+	case repeatsNames(first.cells, names):
 		return fmt.Errorf("%s, line %d has the names themselves; %s, %s", f.source.path, first.line, f.ifHeader(), confirm)
 	case s.namesNumbers(0):
 		f.guess(report.LevelWarning, 0, nil, "line %d, %s, was read as a row, but it looks like a header; %s, %s",

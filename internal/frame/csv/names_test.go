@@ -14,6 +14,7 @@ var xy = Format{Names: []string{"x", "y"}}
 func TestNamesStandForAHeader(t *testing.T) {
 	const want = "x:Float64[1.5|2] y:String[a|b]"
 	replaced := Format{Names: xy.Names, HeaderLine: 2}
+	keep, verbatim := Format{Names: xy.Names, KeepEmptyRows: true}, Format{Names: xy.Names, Verbatim: true}
 	for content, r := range map[string]reading{
 		"1.5,a\n2,b\n":                       {form: xy, want: want},
 		utf8Mark + "\n1,5;a;;\r\n2;b;;":      {form: xy, want: want},
@@ -21,8 +22,8 @@ func TestNamesStandForAHeader(t *testing.T) {
 		"Title\nold,old,older\n1.5,a\n2,b\n": {form: replaced, want: want},
 		"2001,2002\n":                        {form: xy, want: "x:Int64[2001] y:Int64[2002]"},
 		"a,a\nb,c\n":                         {form: xy, want: "x:String[a|b] y:String[a|c]"},
-		",\n1,a\n":                           {form: Format{Names: xy.Names, KeepEmptyRows: true}, want: "x:Int64[_|1] y:String[_|a]"},
-		"x,y\na,b\n":                         {form: Format{Names: xy.Names, Verbatim: true}, want: "x:String[x|a] y:String[y|b]"},
+		",\n1,a\n":                           {form: keep, want: "x:Int64[_|1] y:String[_|a]"},
+		"x,y\na,b\n":                         {form: verbatim, want: "x:String[x|a] y:String[y|b]"},
 	} {
 		if guesses := r.guesses(t, content); len(guesses) > 0 {
 			t.Errorf("%q: %v", content, guesses)

@@ -41,7 +41,8 @@ func TestACompressedPipeIsRead(t *testing.T) {
 		go write()
 		plan, _ := Scan(path, read.Schema(), "", "")
 		scanned := collected(t, plan)
-		if dump(read) != "a:Int64[1] b:String[x]" || dump(scanned) != dump(read) || scanned.Origin.SHA256 != read.Origin.SHA256 {
+		if dump(read) != "a:Int64[1] b:String[x]" || dump(scanned) != dump(read) ||
+			scanned.Origin.SHA256 != read.Origin.SHA256 {
 			t.Errorf("read %s and scanned %s, or their digests differ", dump(read), dump(scanned))
 		}
 	}

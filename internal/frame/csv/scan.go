@@ -91,7 +91,9 @@ func (f *strictFile) Read(env frame.Env, wanted []bool, use func(*frame.Table) e
 }
 
 // scan hands over the rows of a file's content, and gives its SHA-256 if it comes to the end.
-func (f *strictFile) scan(env frame.Env, file io.Reader, wanted []bool, use func(*frame.Table) error, sum *string) error {
+func (f *strictFile) scan(
+	env frame.Env, file io.Reader, wanted []bool, use func(*frame.Table) error, sum *string,
+) error {
 	digest := &laggingHash{hash: sha256.New()}
 	in, err := decompress(io.TeeReader(input.Interruptible(env.Context, file), digest), env.Budget)
 	if err != nil {
@@ -219,7 +221,7 @@ func (s *scanner) isRow(r *records) (bool, error) {
 	switch {
 	case width > 1 && len(r.fields) == 1 && len(r.fields[0]) == 0:
 		return false, nil
-	case r.line == 1 && sameNames(r.texts(), s.Names):
+	case r.line == 1 && repeatsNames(r.texts(), s.Names):
 		return false, fmt.Errorf("%s, line 1 has the names themselves; leave out names, since the file has a header", s.path)
 	case len(r.fields) == width:
 		return true, nil

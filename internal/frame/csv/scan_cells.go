@@ -176,7 +176,8 @@ func (c *strictColumn) explain(err error, b *block, row int) error {
 	case t == frame.Bool:
 		fix = `a Bool is true or false in any letter case, or 1 or 0; declare the column "String" for other words`
 	case t == frame.Date || t == frame.Time:
-		return fmt.Errorf(`%w; for another format, declare the column "String" and use to_%s`, err, strings.ToLower(t.String()))
+		return fmt.Errorf(`%w; for another format, declare the column "String" and use to_%s`,
+			err, strings.ToLower(t.String()))
 	case isPlain:
 		fix = `declare the column "Float64" or "String"`
 	case isNumber(trimmed):

@@ -107,7 +107,8 @@ func counting(t *testing.T, rows int, end string) (source *strictFile, content s
 		fmt.Fprintf(&text, "%d,x,%s\n", row, []string{"", "1"}[row%2])
 	}
 	schema := frame.Schema{
-		{Name: "n", Type: frame.Int64}, {Name: "unreadable", Type: frame.Date}, {Name: "gaps", Type: frame.Int64, Nullable: true},
+		{Name: "n", Type: frame.Int64}, {Name: "unreadable", Type: frame.Date},
+		{Name: "gaps", Type: frame.Int64, Nullable: true},
 	}
 	return &strictFile{name: fileWith(t, text.String()+end), schema: schema}, text.String() + end
 }
@@ -166,7 +167,8 @@ func TestAScanThatIsEndedEarlyLeavesItsDigestForLater(t *testing.T) {
 	env, enough := frame.In(t.Context()), errors.New("enough")
 	env.Budget = withRoomFor(16 << 20)
 	origin, err := source.Read(env, make([]bool, 3), func(*frame.Table) error { return enough })
-	if !errors.Is(err, enough) || origin.SHA256 != "" || origin.Files == nil || origin.Scanned == 0 || origin.Scanned == 100_000 {
+	if !errors.Is(err, enough) || origin.SHA256 != "" || origin.Files == nil ||
+		origin.Scanned == 0 || origin.Scanned == 100_000 {
 		t.Fatalf("error = %v, with %+v", err, origin)
 	}
 	origin, err = source.Read(env, make([]bool, 3), func(*frame.Table) error { return nil })

@@ -13,7 +13,8 @@ import (
 
 const counties = "fips,year,rate\r\n53001,2001,144\r\n\"5,3\",2002,NA\r\n53001,2003,-0.5\r\nNA,2004,1e3"
 
-const countiesRead = "fips:String[53001|5,3|53001|NA] year:Int64[2001|2002|2003|2004] rate:Float64[144|_|-0.5|1000]"
+const countiesRead = "fips:String[53001|5,3|53001|NA] year:Int64[2001|2002|2003|2004] " +
+	"rate:Float64[144|_|-0.5|1000]"
 
 func scanCounties(t *testing.T, content string) *frame.Plan {
 	t.Helper()
