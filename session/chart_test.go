@@ -43,6 +43,18 @@ func TestChartsSayWhatTheyHold(t *testing.T) {
 	}
 }
 
+func TestChartsTakeATablesColumns(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "t.csv", "at,name,delay\n2021-03-04 10:00:00,a,5\n2021-03-04 12:30:00,b,\n2021-03-04 14:00:00,c,7\n")
+	n := chartNotebook(t)
+	n.ok("import aner.data\n" + `let t = data.read_csv("t.csv").derive("at", data.col("at").to_time())`)
+	line := n.ok(`chart.line(t["delay"], x: t["at"])`).Value
+	wantParts(t, line.Text, "x from 2021-03-04 10:00:00 to 2021-03-04 14:00:00", "1 point not shown")
+	wantParts(t, line.SVG, ">Mar 4, 2021<", ">11:00<")
+	wantParts(t, n.ok(`chart.histogram(t["at"], bins: 2)`).Value.Text, "to 2021-03-04 14:00:00, y from 1 to 2")
+	wantParts(t, n.ok(`chart.bar(t["name"], t["delay"])`).Value.Text, "1 bar not shown")
+}
+
 func TestPointsAreColouredByGroupOrOnAScale(t *testing.T) {
 	n := chartNotebook(t)
 	for by, want := range map[string]string{
@@ -52,7 +64,8 @@ func TestPointsAreColouredByGroupOrOnAScale(t *testing.T) {
 	}
 	wantParts(t, n.ok("chart.scatter(numbers, numbers, by: numbers)").Value.Text, "coloured from 0 to 49")
 	wantParts(t, n.ok(`chart.scatter([1, 2], [1, 2], by: List(1, missing))`).Value.SVG, ">missing<")
-	many := n.ok("let names = numbers.map(fn(x) => String(x))\nnames[0] = \"7\"\nchart.scatter(numbers, numbers, by: names)")
+	n.ok("let names = numbers.map(fn(x) => String(x))\nnames[0] = \"7\"")
+	many := n.ok("chart.scatter(numbers, numbers, by: names)")
 	wantParts(t, many.Value.SVG, "coloured by 7, 1, 2,", ">39 others<")
 }
 

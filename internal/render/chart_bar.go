@@ -31,11 +31,14 @@ func (p *plot) barSeries() (count int) {
 // and the chart is as tall as its labels need.
 func (p *plot) arrangeBars(xs interval, ys scale, ticks int) {
 	const tallest, roomAbove, roomBeside = 3000, 0.08, 0.2 // the rooms are for the figures
+	fewestPlaces := 3 / float64(max(1, p.barSeries()))     // lest one bar fill the chart
 	places := max(float64(len(p.Categories)), xs.high+1)   // a line may be longer
 	ys.room = roomAbove
 	p.x, p.y = namedAxis(p.XLabel, int(places), p.Categories, 1), ys.axis(p.YLabel, ticks)
 	p.across, p.up = p.x, p.y
-	if p.place(p.canvas); p.x.fitLabels((p.right-p.left)/places) || p.Ordered {
+	spare := max(0, fewestPlaces-places) / 2
+	if p.place(p.canvas); p.x.fitLabels((p.right-p.left)/(places+2*spare)) || p.Ordered {
+		p.x.span.low, p.x.span.high = p.x.span.low-spare, p.x.span.high+spare
 		return
 	}
 	ys.room = roomBeside

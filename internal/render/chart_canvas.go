@@ -119,8 +119,10 @@ func textWidth(text string) (widest float64) {
 }
 
 func runeWidth(r rune) float64 {
-	ems := 0.58
+	ems := 0.57
 	switch {
+	case strings.ContainsRune("cksvxyz", r):
+		ems = 0.51
 	case strings.ContainsRune(" !'(),-./:;I[]fijlrt|", r):
 		ems = 0.32
 	case r >= utf8.RuneSelf && Width(string(r)) == 0:

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -22,10 +23,10 @@ func shrink(ctx context.Context, values []float64, rows, cols, stride, blockRows
 	r := raster{nil, ceilDiv(rows, blockRows), ceilDiv(cols, blockCols), blockRows, blockCols}
 	r.cells = make([]float64, r.rows*r.cols)
 	for row := range r.rows {
-		if err := ctx.Err(); err != nil {
-			return r, err
-		}
 		for col := range r.cols {
+			if largeBlocks := blockRows*blockCols > 1000; (col == 0 || largeBlocks) && ctx.Err() != nil {
+				return r, ctx.Err()
+			}
 			top, left := row*blockRows, col*blockCols
 			height, width := min(blockRows, rows-top), min(blockCols, cols-left)
 			mean := 0.0
@@ -37,11 +38,6 @@ func shrink(ctx context.Context, values []float64, rows, cols, stride, blockRows
 		}
 	}
 	return r, nil
-}
-
-func extentOf(values []float64) interval {
-	_, extent := Series{Y: values}.extent(Chart{})
-	return extent
 }
 
 // A Heatmap shows the elements of a matrix as colours.
@@ -62,7 +58,7 @@ const mostHeatmapCells = 300 // along a side
 // NewHeatmap takes finite values, row by row.
 func NewHeatmap(ctx context.Context, values []float64, rows, cols int) (*Heatmap, error) {
 	cells, err := shrink(ctx, values, rows, cols, 1, ceilDiv(rows, mostHeatmapCells), ceilDiv(cols, mostHeatmapCells))
-	return &Heatmap{raster: cells, shape: [2]int{rows, cols}, values: extentOf(values)}, err
+	return &Heatmap{raster: cells, shape: [2]int{rows, cols}, values: extentOf(ctx, values)}, cmp.Or(err, ctx.Err())
 }
 
 func (h *Heatmap) summary() string {
@@ -81,7 +77,7 @@ func (h *Heatmap) notes() (notes []string) {
 
 // colourBar is white at zero if the values reach well to both sides of it.
 func (h *Heatmap) colourBar(ticks int) *colourBar {
-	shades := scale{values: extentOf(h.cells), fixed: h.Range}
+	shades := scale{values: extentOf(context.Background(), h.cells), fixed: h.Range}
 	if size := max(-shades.values.low, shades.values.high); min(-shades.values.low, shades.values.high) > size/10 {
 		shades.values.low, shades.values.high = -size, size
 	}

@@ -8,8 +8,11 @@ import (
 	"math"
 )
 
-// Limits of Images: how many are drawn, and the bytes that their pixels take.
-const MaxImages, ImagesBytes = 100, 4 << 20
+// Limits of Images.
+const (
+	MaxImages   = 100     // that are drawn
+	ImagesBytes = 4 << 20 // that their pixels take
+)
 
 // A Batch says how images lie in memory. They have 1 channel or 3.
 type Batch struct {
@@ -30,7 +33,7 @@ type Images struct {
 // are shown as they are. All else is stretched from black to white, alike in every image.
 func NewImages(ctx context.Context, values []float64, batch Batch, labels []string) (*Images, error) {
 	count, area := min(batch.Count, MaxImages), batch.Height*batch.Width
-	m := &Images{labels: labels, batch: batch, shades: extentOf(values[:count*batch.Channels*area])}
+	m := &Images{labels: labels, batch: batch, shades: extentOf(ctx, values[:count*batch.Channels*area])}
 	if asTheyAre := m.shades.low >= 0 && (batch.Channels > 1 || m.shades.low == m.shades.high); asTheyAre {
 		if m.shades.high <= 1 {
 			m.shades = interval{high: 1}

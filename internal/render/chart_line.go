@@ -9,7 +9,7 @@ var dashes = [variants]string{"", "7 5", "0.1 4", "9 5 0.1 5"}
 
 func (c *canvas) stroke(path string, look look, dashed bool) {
 	if dashed {
-		look.variant = 1
+		look.colour, look.variant = ink, 1
 	}
 	dash := ""
 	if look.variant > 0 {

@@ -48,7 +48,8 @@ func (p *panel) draw(c *canvas, content func()) {
 		c.text(p.left-gap-1, y-(textHeight(tick.label)-lineHeight)/2, tick.label, textStyle{anchor: "end"})
 	}
 	c.add(`<path d="%s" stroke="#e6e8eb"/>`, grid.String())
-	c.add(`<path d="M%g %gV%gH%g%s" fill="none" stroke="%s"/>`, p.left, p.top, p.bottom, p.right, ticks.String(), axisColour)
+	c.add(`<path d="M%g %gV%gH%g%s" fill="none" stroke="%s"/>`,
+		p.left, p.top, p.bottom, p.right, ticks.String(), axisColour)
 	content()
 	if p.bar != nil {
 		p.bar.draw(c, p.right+2*gap, p.top, p.bottom)

@@ -17,7 +17,7 @@ type Series struct {
 	Label string // its name in the legend, if any
 	// X may be nil for 0, 1, 2, …. For Bins it holds the edges, one more than there are heights.
 	X, Y   []float64
-	Dashed bool
+	Dashed bool // a line to compare the others with, which is dark so that it shows on top of them
 
 	By      *Colouring // of a Scatter, or nil for one colour
 	Opacity float64    // of a Scatter's points; 0 gives the usual
@@ -51,8 +51,7 @@ type Colouring struct {
 // Histogram counts the finite values in bins of equal width, and gives no bins if there are none. Bins of dates are
 // whole days wide, lest some hold a day more than others, so there may be fewer.
 func Histogram(ctx context.Context, values []float64, unit Unit, bins int) (Series, error) {
-	all := Series{Y: values, until: ctx}
-	_, found := all.extent(Chart{})
+	found := extentOf(ctx, values)
 	if found.empty() {
 		return Series{}, ctx.Err()
 	}
@@ -73,7 +72,7 @@ func Histogram(ctx context.Context, values []float64, unit Unit, bins int) (Seri
 		s.X[i] = 2 * (low/2 + float64(float64(i)*halfStep))
 	}
 	s.X[0], s.X[bins] = low, high
-	for _, value := range all.heights {
+	for _, value := range (Series{Y: values, until: ctx}).heights {
 		if drawable(value, false) {
 			s.Y[sort.Search(bins-1, func(i int) bool { return value < s.X[i+1] })]++
 		} else {
@@ -159,8 +158,13 @@ func (s Series) shades() interval {
 	if s.By == nil || s.By.Groups != nil {
 		return emptyInterval()
 	}
-	_, values := Series{Y: s.By.Values, until: s.until}.extent(Chart{})
-	return values
+	return extentOf(s.until, s.By.Values)
+}
+
+// extentOf gives the interval of the finite values, or of some of them if ctx is cancelled.
+func extentOf(ctx context.Context, values []float64) interval {
+	_, extent := Series{Y: values, until: ctx}.extent(Chart{})
+	return extent
 }
 
 func drawable(value float64, log bool) bool {

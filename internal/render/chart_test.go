@@ -295,7 +295,8 @@ func TestFortySeriesLookDifferent(t *testing.T) {
 func TestOpacityAddsUp(t *testing.T) {
 	// Eight points in one place, and two that overlap.
 	x := append(slices.Repeat([]float64{0}, 8), 99.5, 100)
-	d := draw(t, render.Chart{Series: one(render.Series{Kind: render.Scatter, X: x, Y: make([]float64, 10), Opacity: 0.1})})
+	points := render.Series{Kind: render.Scatter, X: x, Y: make([]float64, 10), Opacity: 0.1}
+	d := draw(t, render.Chart{Series: one(points)})
 	var opacities []string
 	for _, dots := range d.Paths[2:] {
 		opacities = append(opacities, dots.Opacity)
@@ -350,7 +351,8 @@ func TestHeatmap(t *testing.T) {
 	}
 
 	heatmap, _ = render.NewHeatmap(t.Context(), []float64{-1, 0, 4}, 1, 3)
-	if zero := colourAt(draw(t, render.Chart{Heatmap: heatmap}).picture(t, 0), 0.5, 0.5); zero[0] != 'f' || zero[4] != 'f' {
+	cells = draw(t, render.Chart{Heatmap: heatmap}).picture(t, 0)
+	if zero := colourAt(cells, 0.5, 0.5); zero[0] != 'f' || zero[4] != 'f' {
 		t.Errorf("zero is %s", zero)
 	}
 

@@ -85,7 +85,7 @@ func pictureRecords() []builtin.Record {
 		Signature: `heatmap(values: Tensor, rows?: List | Tensor, columns?: List | Tensor, range?: ` + rangeTypes +
 			`) -> Chart`,
 		Help: "Shows a matrix as colours. rows and columns are its labels, and range the values at the ends of the " +
-			"colours. With values of both signs, zero is white.",
+			"colours. If the values reach well to both sides of zero, that is white.",
 		Example:    `chart.heatmap([[1, -0.4], [-0.4, 1]], List("age", "speed"), List("age", "speed"))`,
 		Positional: true,
 		Run:        changing(makeHeatmap),

@@ -135,7 +135,8 @@ func (col column) refuse(i int, wanted string) error {
 	if col.hasText() && (col.name == "x" || col.call.Signature.Name == "histogram") {
 		advice = "; chart.bar takes labels, and a column's to_date() or to_time() makes dates of text"
 	}
-	return fmt.Errorf("%s: the List must hold %s, but item %d has type %s%s", col.name, wanted, i, col.at(i).Type(), advice)
+	return fmt.Errorf("%s: the List must hold %s, but item %d has type %s%s",
+		col.name, wanted, i, col.at(i).Type(), advice)
 }
 
 // heightsOf reads an argument that holds only numbers.
