@@ -42,41 +42,41 @@ func seriesRecords() []builtin.Record {
 		Help: "Draws a line through y, with a gap at each nan. x holds numbers, Dates or Times; without it, the points " +
 			"are at 0, 1, 2, ….",
 		Example: `chart.line(List(0.9, 0.5, 0.3, 0.25), label: "loss")`,
-		Run:     changing(addLine),
+		Run:     func(c *builtin.Call) (builtin.Value, error) { return changed(c, addLine) },
 	}, {
 		Signature: scatter,
 		Help: "Draws a point for each x and y. by colours them: by group, or on a scale if it has more than 12 " +
 			"different numbers. An opacity such as 0.05 shows where many points are dense.",
 		Example: `chart.scatter(nn.normal(50, 1, seed: 1), nn.normal(50, 1, seed: 2))`,
-		Run:     changing(addScatter),
+		Run:     func(c *builtin.Call) (builtin.Value, error) { return changed(c, addScatter) },
 	}, {
 		Signature:  bar,
 		Help:       "Draws a bar for each label, in their order. If the labels do not fit under the bars, these lie down.",
 		Example:    `chart.bar(List("EWR", "JFK", "LGA"), List(9.1, 5.6, 5.8))`,
 		Positional: true,
-		Run:        changing(addBars),
+		Run:        func(c *builtin.Call) (builtin.Value, error) { return changed(c, addBars) },
 	}, {
 		Signature: `histogram(values: List | Tensor, bins: Int64 = 20) -> Chart`,
 		Help: "Counts numbers, Dates or Times in bins of equal width. A bin holds its lower edge, and the last holds " +
 			"both. The chart says how many values are nan or infinite.",
 		Example: `chart.histogram(nn.normal(500, 1, seed: 1), bins: 15)`,
-		Run:     changing(makeHistogram),
+		Run:     func(c *builtin.Call) (builtin.Value, error) { return changed(c, makeHistogram) },
 	}, {
 		Signature: "Chart." + line,
 		Help:      "Gives the chart with one more line. Over bars, x holds their labels.",
 		Example:   `chart.line([3, 2, 1], label: "train").line([3, 2.5, 2], label: "validation")`,
-		Run:       changing(addLine),
+		Run:       func(c *builtin.Call) (builtin.Value, error) { return changed(c, addLine) },
 	}, {
 		Signature: "Chart." + scatter,
 		Help:      "Gives the chart with one more set of points.",
 		Example:   `chart.line([0, 2], x: [0, 1]).scatter([0.2, 0.7], [0.5, 1.3], label: "measured")`,
-		Run:       changing(addScatter),
+		Run:       func(c *builtin.Call) (builtin.Value, error) { return changed(c, addScatter) },
 	}, {
 		Signature:  "Chart." + bar,
 		Help:       "Gives the chart with one more set of bars, each beside those of the same label.",
 		Example:    `chart.bar(List("a", "b"), [3, 5], "2023").bar(List("b", "c"), [6, 2], "2024")`,
 		Positional: true,
-		Run:        changing(addBars),
+		Run:        func(c *builtin.Call) (builtin.Value, error) { return changed(c, addBars) },
 	}}
 }
 
@@ -88,14 +88,14 @@ func pictureRecords() []builtin.Record {
 			"colours. If the values reach well to both sides of zero, that is white.",
 		Example:    `chart.heatmap([[1, -0.4], [-0.4, 1]], List("age", "speed"), List("age", "speed"))`,
 		Positional: true,
-		Run:        changing(makeHeatmap),
+		Run:        func(c *builtin.Call) (builtin.Value, error) { return changed(c, makeHeatmap) },
 	}, {
 		Signature: `images(x: Tensor | NDArray, labels?: List | Tensor) -> Chart`,
 		Help: "Shows the first 100 images of a batch in a grid: N×C×H×W or N×H×W×C with 1 channel or 3, N×H×W, or one " +
 			"image of H×W or H×W×3.",
 		Example:    `chart.images(nn.arange(32).reshape(2, 1, 4, 4), List("dark", "light"))`,
 		Positional: true,
-		Run:        changing(makeImages),
+		Run:        func(c *builtin.Call) (builtin.Value, error) { return changed(c, makeImages) },
 	}}
 }
 
@@ -106,7 +106,7 @@ func chartRecords() []builtin.Record {
 		Help: "Gives the chart with a title, names for its axes, logarithmic axes, or their ranges. A range is a low " +
 			"end and a high one, and an end that is nan fits the data. The chart says how many points it cannot show.",
 		Example: `chart.line([1, 0.1, 0.01]).axes(title: "Loss", x: "epoch", log_y: true)`,
-		Run:     changing(setAxes),
+		Run:     func(c *builtin.Call) (builtin.Value, error) { return changed(c, setAxes) },
 	}, {
 		Signature: `Chart.save(path: String)`,
 		Help:      "Writes the chart as an SVG file. A file of another kind at the path is kept as NAME.previous.",
@@ -116,13 +116,11 @@ func chartRecords() []builtin.Record {
 	}}
 }
 
-// changing implements both a function that starts a chart and a method that gives a changed copy of one.
-func changing(change func(*builtin.Call, *render.Chart) error) builtin.Func {
-	return func(c *builtin.Call) (builtin.Value, error) {
-		chart := builtin.Receiver[render.Chart](c)
-		if err := change(c, &chart); err != nil {
-			return builtin.Value{}, cmp.Or(c.Interrupted(), fmt.Errorf("%s: %w", c.Signature.Name, err))
-		}
-		return chartType.Wrap(chart), nil
+// changed serves both a function that starts a chart and a method that gives a changed copy of one.
+func changed(c *builtin.Call, change func(*builtin.Call, *render.Chart) error) (builtin.Value, error) {
+	chart := builtin.Receiver[render.Chart](c)
+	if err := change(c, &chart); err != nil {
+		return builtin.Value{}, cmp.Or(c.Interrupted(), fmt.Errorf("%s: %w", c.Signature.Name, err))
 	}
+	return chartType.Wrap(chart), nil
 }

@@ -132,7 +132,7 @@ func (col column) quantities() (values []float64, unit render.Unit, err error) {
 
 func (col column) refuse(i int, wanted string) error {
 	advice := ""
-	if col.hasText() && (col.name == "x" || col.call.Signature.Name == "histogram") {
+	if col.hasText() && (string(col.name) == "x" || col.call.Signature.Name == "histogram") {
 		advice = "; chart.bar takes labels, and a column's to_date() or to_time() makes dates of text"
 	}
 	return fmt.Errorf("%s: the List must hold %s, but item %d has type %s%s",
