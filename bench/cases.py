@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class Case:
     inputs: Callable[[], Arrays] | None = None
     beside_busy_core: bool = False  # it is also timed while another process spins
     model: str | None = None  # the name of a pretrained one, whose folder becomes a setting
+    files: Callable[[Path], dict[str, str]] | None = None  # writes some in a folder; their paths become settings
 
 
 def uniform(**shapes: tuple[int, int, float]) -> Arrays:

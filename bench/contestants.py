@@ -29,6 +29,8 @@ PEER_MODULES = {
     "ONNX Runtime": "peer_onnx",
     "JAX": "peer_jax",
     "scikit-learn": "peer_sklearn",
+    "pandas": "peer_pandas",
+    "Polars": "peer_polars",
     "CPython": "peer_cpython",
 }
 
@@ -99,12 +101,15 @@ class Contestants(ExitStack):
             save_file({name: np.ascontiguousarray(array, dtype) for name, array in case.inputs().items()}, path)
         return str(path)
 
+    def paths(self, case: Case) -> dict[str, str]:
+        return model_folder(case.model) | (case.files(self.folder) if case.files else {})
+
     def aner_turn(
         self, case: Case, threads: int | None = None, timing: str = "timing", environment: dict[str, str] | None = None
     ) -> Turn:
         source = "\n".join((BENCH / "programs" / f"{name}.aner").read_text() for name in (case.workload, timing))
         lengths = {"turn_seconds": self.turn_seconds, "sample_seconds": SAMPLE_SECONDS}
-        paths = {"inputs": self.inputs(case), **model_folder(case.model)}
+        paths = {"inputs": self.inputs(case), **self.paths(case)}
         quoted = {name: json.dumps(path, ensure_ascii=False) for name, path in paths.items()}
         program = self.folder / f"{case.name}.aner"
         program.write_text(Template(source).substitute(case.settings | lengths | quoted, precision=case.precision))
@@ -116,7 +121,7 @@ class Contestants(ExitStack):
         if (name, threads) not in self.peers:
             self.peers[name, threads] = Peer(name, threads)
             self.callback(self.peers[name, threads].close)
-        settings = case.settings | model_folder(case.model)
+        settings = case.settings | self.paths(case)
         request = {"name": case.name, "workload": case.workload, "settings": settings, "inputs": self.inputs(case)}
         answer = self.peers[name, threads].ask(request | {"turn_seconds": self.turn_seconds})
         return Turn(statistics.median(answer["samples"]), answer["check"])

@@ -5,10 +5,11 @@ A peer's module has a function for each workload, which takes the inputs and the
 
 import importlib
 import json
+import math
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 SAMPLE_SECONDS = 0.002  # calls are grouped into samples about this long, so that reading the clock costs nothing
@@ -25,6 +26,12 @@ def mean_square(result: Any) -> float:
 
 def mean_magnitude(result: Any) -> float:
     return float(abs(result).mean())
+
+
+def fingerprint(columns: Iterable[Any]) -> float:
+    """A number that depends on the cells of a table's columns, and on their order."""
+    reals = [cells.astype(float) for cells in columns]
+    return len(reals[0]) * math.prod(float(x[0] + x.mean() + abs(x[1:] - x[:-1]).mean()) for x in reals)
 
 
 def take_samples(work: Callable[[], Any], turn_seconds: float) -> list[float]:
@@ -53,6 +60,7 @@ def load(path: str | None) -> dict[str, Any]:
 def serve(module_name: str, threads: int) -> None:
     for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = str(threads)
+    os.environ["POLARS_MAX_THREADS"] = str(threads)
     # These would hold OpenBLAS to a slower kernel than it chooses for itself.
     for setting in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(setting, None)

@@ -24,6 +24,7 @@ import csv_load
 import growth
 import jupyter_kernels
 import long_attention
+import tables
 import user_kernels
 from cases import PRECISIONS, Case, all_cases
 from contestants import BENCH, Contestants, busy_core
@@ -94,6 +95,7 @@ class Bench:
         aner, folder, rounds = self.contestants.aner, self.contestants.folder, self.rounds
         csv_rows, cells, interrupts = (100_000, 5, 1) if self.quick else (1_000_000, 100, 6)
         earlier_cells = 10 if self.quick else 10_000
+        table_rows = 20_000 if self.quick else 5_000_000
         on_gonum = [cases[f"product 512 {precision}"] for precision in PRECISIONS]
         on_busy_core = [case for case in cases.values() if case.beside_busy_core]
         return {
@@ -106,6 +108,11 @@ class Bench:
             "kernel": partial(jupyter_kernels.measure, aner, folder, 2 * rounds, cells),
             "late round trip": partial(jupyter_kernels.measure_late, aner, folder, earlier_cells, cells),
             "csv": partial(csv_load.measure, aner, folder, csv_rows, rounds),
+            **{case.name: partial(self.race, case) for case in tables.table_cases(table_rows)},
+            **{
+                f"table growth {name}": partial(tables.measure_growth, self.contestants, name, table_rows, rounds)
+                for name in tables.GROWTH
+            },
             **{
                 f"growth {name}": partial(growth.measure, aner, folder, name, rounds, self.quick)
                 for name in growth.CASES

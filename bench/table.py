@@ -10,6 +10,7 @@ class Target:
     against: tuple[str, ...]
     must: float | None = None
     aim: float | None = None
+    aim_against: tuple[str, ...] = ()  # if the aim has other peers
 
 
 @dataclass
@@ -31,16 +32,22 @@ class Row:
         unit, scale = next((each for each in scales if value >= each[1]), scales[-1])
         return f"{rounded(value / scale)} {unit}"
 
+    def verdict(self, goal: float | None, against: tuple[str, ...]) -> str:
+        if goal is None:
+            return ""
+        whose = "" if against == self.target.against else f" of {' and '.join(against)}"
+        return f"{goal:.2g}{whose} {'met' if min(map(self.ratio, against)) >= goal else 'missed'}"
+
     def cells(self) -> list[str]:
         rival = min(self.target.against, key=self.ratio)
-        ratio, must, aim = self.ratio(rival), self.target.must, self.target.aim
         threads = f" ({self.threads[rival]})" if rival in self.threads else ""
         return [
             self.name,
             self.figure(self.aner),
             f"{rival}{threads} {self.figure(self.peers[rival])}",
-            rounded(ratio),
-            *("" if goal is None else f"{goal:.2g} {'met' if ratio >= goal else 'missed'}" for goal in (must, aim)),
+            rounded(self.ratio(rival)),
+            self.verdict(self.target.must, self.target.against),
+            self.verdict(self.target.aim, self.target.aim_against or self.target.against),
             ", ".join(f"{peer} {rounded(self.ratio(peer))}" for peer in self.peers if peer != rival),
         ]
 
