@@ -109,6 +109,13 @@ class Kernel:
     def process(self) -> psutil.Process:
         return psutil.Process(self.popen.pid)
 
+    @property
+    def peak_memory(self) -> int:
+        if sys.platform != "linux":
+            return self.process.memory_info().rss
+        with open(f"/proc/{self.popen.pid}/status") as status:
+            return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
+
     def run(self, code: str, **options: Any) -> Cell:
         """Runs a cell, which may fail. The options are those of an execute request."""
         return self.finish(self.client.execute(code, **options))

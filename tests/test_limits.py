@@ -1,7 +1,5 @@
 """No cell ends the kernel or makes it grow without bound."""
 
-import sys
-
 import pytest
 
 MIB = 2**20
@@ -23,13 +21,6 @@ EXCESSES = {
 }
 
 
-def peak_memory(kernel):
-    if sys.platform != "linux":
-        return kernel.process.memory_info().rss
-    with open(f"/proc/{kernel.popen.pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
-
-
 @pytest.mark.parametrize("excess", EXCESSES)
 def test_an_excess_is_a_clear_error_and_the_bindings_survive(start_kernel, excess):
     code, explanation = EXCESSES[excess]
@@ -43,7 +34,7 @@ def test_an_excess_is_a_clear_error_and_the_bindings_survive(start_kernel, exces
     else:
         assert cell.result
     assert kernel.ok("nn.sum(kept).item()").result == "10"
-    assert peak_memory(kernel) < 512 * MIB
+    assert kernel.peak_memory < 512 * MIB
 
 
 def test_the_step_limit_names_its_flag(start_kernel):
