@@ -75,6 +75,9 @@ func (p *Plan) Steps() (steps []string) {
 	return steps
 }
 
+// StepBytes is about what the plan holds that the one before its last verb did not.
+func (p *Plan) StepBytes() int { return len(p.text) + len(p.columns.Columns)*ColumnBytes/4 }
+
 // verbs lists the steps that a program asked for, from the first. A verb's other steps have no text.
 func (p *Plan) verbs() (verbs []*Plan) {
 	for ; p.input != nil; p = p.input {

@@ -51,7 +51,7 @@ func For(key, subject string) string {
 	if e, ok := byKey()[key]; ok {
 		return e.about(subject)
 	}
-	if rest, ok := strings.CutPrefix(key, "DataPlan"); ok {
+	if rest, ok := strings.CutPrefix(key, "DataPlan"); ok { // a plan and its groups share a table's advice
 		return cmp.Or(For("DataTable"+rest, subject), For("Data"+rest, subject))
 	}
 	return ""

@@ -115,6 +115,8 @@ func habitOf(key string) (code, subject string) {
 		return subject + "[0]", subject
 	case operator == "[]=" && owner == "DataTable":
 		return subject + `["age"] = 1`, subject
+	case operator == "[]=" && owner == "column":
+		return subject + "[0] = 1", subject
 	case operator == "[]=":
 		return subject + "[0, 0] = 1", subject
 	case wanted == "struct":

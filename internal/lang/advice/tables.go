@@ -7,11 +7,9 @@ const (
 	useFill  = "write `table.derive(\"age\", data.col(\"age\").fill(0))`"
 	useCast  = "write `table.derive(\"age\", data.col(\"age\").cast(\"Float64\"))`"
 	useWhen  = "`data.when(data.col(\"age\") > 30, \"old\", \"young\")` chooses a value in each row"
-	useRows  = "write `table.filter(data.col(\"age\") > 30 && data.col(\"name\") != \"bo\")`"
 	useAdded = "`let longer = table.derive(\"months\", data.col(\"age\") * 12)` has one more column, or replaces one"
 	useText  = "text methods belong to the expression itself, as in `table.derive(\"name\", data.col(\"name\").upper())`"
 	useDates = "date methods belong to the expression itself, as in `data.col(\"day\").to_date().year()`"
-	useNames = "the key of a Dictionary or the first argument of derive names a result; " + useGroup
 )
 
 // tables holds the advice on the names of pandas and Polars. A plan gets that of a table, unless it has its own.
@@ -30,6 +28,7 @@ var tables = []entry{
 	{"DataTable[]", "`$[\"age\"]` gives a column as a List, `$.select(\"age\", \"name\")` keeps columns, and " +
 		"`$.filter(data.col(\"age\") > 30)` or `$.slice(0, 2)` keeps rows"},
 	{"DataTable[]=", useAdded},
+	{"column[]=", "write `table.derive(\"age\", data.when(data.col(\"name\") == \"bo\", 22, data.col(\"age\")))`"},
 	{"DataTable.*", "a column is read as in `$[\"age\"]`, and in a verb it is `data.col(\"age\")`"},
 	{"DataTable.loc DataTable.iloc", "`$.filter(data.col(\"age\") > 30)` and `$.slice(0, 2)` keep rows, and " +
 		"`data.number($, 0, \"age\")` reads a cell"},
@@ -50,8 +49,10 @@ var tables = []entry{
 		"a plan has no rows until it is run, so write `$.collect()` first"},
 
 	// Verbs.
-	{"DataTable.query DataTable.where DataTable.filter(fn) DataTable.filter(String) DataTable.filter/2 column+ " +
-		"column.between", useRows + ", or derive: verbs compute with data.col, while […] copies a column into a List"},
+	{"DataTable.query DataTable.where DataTable.filter(fn) DataTable.filter(String) DataTable.filter/2",
+		"write `table.filter(data.col(\"age\") > 30 && data.col(\"name\") != \"bo\")`"},
+	{"column+ column.between", "[…] copies a column into a List, while a verb computes with data.col: " +
+		"`table.filter(data.col(\"age\") > 30)` or `table.derive(\"months\", data.col(\"age\") * 12)`"},
 	{"DataTable.groupby DataTable.group_by DataTable.agg DataTable.aggregate DataGroups.agg DataGroups.aggregate " +
 		"DataGroups.mean DataGroups.sum DataGroups.count DataGroups.size DataGroups.* DataGroups[] DataGroups->DataTable",
 		useGroup},
@@ -85,7 +86,7 @@ var tables = []entry{
 	{"String->DataColumn Bool->DataColumn List->DataColumn", "an expression starts from a column: `data.col(\"age\") > 30`"},
 	{"DataColumn.str column.str", useText},
 	{"DataColumn.dt column.dt", useDates},
-	{"DataColumn.alias", useNames},
+	{"DataColumn.alias", "the key of a Dictionary or the first argument of derive names a result; " + useGroup},
 	{"DataColumn.notna DataColumn.notnull DataColumn.is_not_null column.notna", "write `!data.col(\"age\").is_missing()`"},
 	{"DataColumn.between DataColumn.is_between", "write `$ >= 18 && $ <= 65`"},
 	{"DataColumn.map DataColumn.apply DataColumn.where DataColumn.then column.apply",

@@ -107,6 +107,9 @@ func (c *checker) place(target syntax.Expr) Expr {
 		if whole.X.Type() == builtin.StringType {
 			return c.fail(source.TypeError, whole.Span, "a String never changes; make another with slice and +, or replace")
 		}
+		if topicOf(whole.X) == "column" {
+			return c.fail(source.TypeError, whole.Span, "this would change only a copy of the column%s", habit("column[]=", ""))
+		}
 	case node:
 		return invalid // it has been reported
 	default:

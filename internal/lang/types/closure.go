@@ -102,7 +102,7 @@ func (c *checker) closureParams(
 			t = annotated(c.typ(param.Type), t)
 		case t != nil || options.afterError:
 		case habit(options.givenTo+"(fn)", "") != "" && !is(want, builtin.FunctionKind):
-			c.fail(source.TypeError, function.Variable.Site.Span, "%s takes no test%s", options.givenTo,
+			c.fail(source.TypeError, function.Variable.Site.Span, "%s takes no function%s", options.givenTo,
 				habit(options.givenTo+"(fn)", ""))
 			options.afterError = true
 		default:

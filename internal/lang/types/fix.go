@@ -287,8 +287,8 @@ func (c *checker) operatorAdvice(op string, operands []Expr) string {
 		return "; apply it to the fields or the parts"
 	case has(builtin.ResultKind):
 		return "; take a Result's value with .unwrap()"
-	case has(builtin.BoolKind) && (op[0] == '<' || op[0] == '>'):
-		return "; comparisons do not chain, so write a < b && b < c"
+	case has(builtin.BoolKind) && isOrdering(op):
+		return "; " + noChains
 	case has(builtin.FloatKind) || has(builtin.IntKind):
 		if isNumber(first.Type()) {
 			first = last

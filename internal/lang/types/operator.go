@@ -37,6 +37,11 @@ func (c *checker) binary(e *syntax.Binary) Expr {
 	if isInvalid(left) && e.Op == "<" && c.typeNamed(e.Y) != nil { // as in Vec<Int64>()
 		return invalid
 	}
+	// An expression on columns would take the first comparison for 0 or 1, and so hide the mistake.
+	if inner, ok := e.X.(*syntax.Binary); ok && isOrdering(e.Op) && isOrdering(inner.Op) &&
+		is(left.value.Type(), builtin.HostKind) {
+		return c.fail(source.TypeError, e.OpSpan, "%s", noChains)
+	}
 	var want *builtin.Type
 	if is(left.value.Type(), builtin.ResultKind) { // Result.err takes its other type from its place
 		want = left.value.Type()
@@ -45,6 +50,10 @@ func (c *checker) binary(e *syntax.Binary) Expr {
 }
 
 func isEquality(op string) bool { return op == "==" || op == "!=" }
+
+func isOrdering(op string) bool { return op[0] == '<' || op[0] == '>' }
+
+const noChains = "comparisons do not chain, so write a < b && b < c"
 
 func (c *checker) operand(e syntax.Expr, want *builtin.Type) argument {
 	return argument{value: c.expr(e, want), span: e.Where()}
@@ -101,8 +110,7 @@ func besideOperand(op string, x Expr, other *builtin.Type) Expr {
 	case x.Type().Kind() != builtin.AnyKind || isEquality(op):
 	case (op == "&&" || op == "||") && other.Kind() != builtin.HostKind:
 		return convert(x, builtin.BoolType)
-	case other == builtin.FloatType || other == builtin.StringType && x.Type().Hint() == nil,
-		other.Comparable && (op[0] == '<' || op[0] == '>'):
+	case other == builtin.FloatType, other == builtin.StringType && x.Type().Hint() == nil, other.Comparable && isOrdering(op):
 		return convert(x, other)
 	}
 	return x

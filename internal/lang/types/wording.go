@@ -22,6 +22,9 @@ func (c *checker) mismatch(subject string, span source.Span, got *builtin.Type, 
 		names[0] = "a value"
 	}
 	fix := c.conversionAdvice(got, accepted[0], span)
+	if last := len(names) - 1; last > 1 {
+		names = []string{strings.Join(names[:last], ", "), names[last]}
+	}
 	return subject + " must be " + strings.Join(names, " or ") + ", but " + found + fix
 }
 

@@ -35,7 +35,7 @@ func csvRecords() []builtin.Record {
 			}
 			form := csv.Strict{MissingToken: c.Str("missing_token"), Encoding: c.Str("encoding"), Names: names}
 			plan, err := form.Scan(c.Str("path"), schema)
-			return planResult("data.scan_csv", plan, err)
+			return planType.Return(plan, blame(c, err))
 		},
 	}, {
 		Signature: "DataTable.save_csv(path: String, overwrite: Bool = false)",

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -41,6 +42,10 @@ func expressionOf(c *builtin.Call, v builtin.Value) (*frame.Expr, error) {
 	return frame.Value(cell), nil
 }
 
+func expressionResult(c *builtin.Call, e *frame.Expr, err error) (builtin.Value, error) {
+	return expressionType.Return(e, cmp.Or(blame(c, err), c.Interrupted()))
+}
+
 // apply is the Run of each builtin that is the engine's function of its name, on the arguments that were given.
 func apply(c *builtin.Call) (builtin.Value, error) {
 	var args []*frame.Expr
@@ -54,7 +59,7 @@ func apply(c *builtin.Call) (builtin.Value, error) {
 		}
 	}
 	e, err := frame.Apply(c.Signature.Name, args...)
-	return expressionType.Return(e, blame(c, err))
+	return expressionResult(c, e, err)
 }
 
 func expressionRecords() []builtin.Record {
@@ -72,7 +77,7 @@ func expressionRecords() []builtin.Record {
 		ChecksDynamic: true,
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			e, err := expressionOf(c, c.Arg("x"))
-			return expressionType.Return(e, blame(c, err))
+			return expressionResult(c, e, err)
 		},
 	}, {
 		Signature:     "when(condition: DataCondition, a: " + operand + " | Unit, b: " + operand + " | Unit) -> DataColumn",

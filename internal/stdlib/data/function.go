@@ -2,8 +2,6 @@ package data
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"aner-kernel/internal/frame"
 	"aner-kernel/internal/lang/builtin"
@@ -20,19 +18,17 @@ type family struct {
 }
 
 const (
-	derived    = `print(t.derive("y", data.col("x").%s))`
-	summarized = `print(t.summarize({"y": data.col("x").%s}))`
-	number     = "DataColumn | Float64 | Int64"
-	text       = "DataColumn | String"
-	formatHelp = " The format is strftime's, as in \"%d/%m/%Y\"; with none, ISO 8601 is read. " +
+	derived       = `print(t.derive("y", data.col("x").%s))`
+	summarized    = `print(t.summarize({"y": data.col("x").%s}))`
+	numberOperand = "DataColumn | Float64 | Int64"
+	textOperand   = "DataColumn | String"
+	formatHelp    = " The format is strftime's, as in \"%d/%m/%Y\"; with none, ISO 8601 is read. " +
 		"A text that does not fit is an error."
 )
 
 var families = []family{{"3, (), 8", derived, []method{
 	{"is_missing()", "Whether a cell has no value.", "is_missing()"},
 	{"fill(value: " + operand + ")", "Puts a value in the place of each missing cell.", "fill(0)"},
-	{"cast(type: String)", "Converts to " + typeNames + ". A Float64 is truncated to an Int64, " +
-		"and a text that cannot be read is an error.", `cast("Float64") / 2`},
 	{"shift(n: Int64 = 1)", "The cell n rows before, or after if n is negative; missing where there is none. " +
 		"With over, within the row's group.", "shift(1)"},
 	{"cumsum()", "The sum of the cells up to this row, which is missing where the cell is. " +
@@ -45,17 +41,17 @@ var families = []family{{"3, (), 8", derived, []method{
 	{"exp()", "e to the power of the cell.", "exp().round(3)"},
 	{"sqrt()", "The square root. That of a negative number is missing, and is reported.", "abs().sqrt().round(3)"},
 	{"floor()", "The greatest whole number that is not above the cell, of the same type.", "floor()"},
-	{"pow(p: " + number + ")", "The cell to the power of p, as a Float64.", "pow(2)"},
+	{"pow(p: " + numberOperand + ")", "The cell to the power of p, as a Float64.", "pow(2)"},
 	{"round(decimals: Int64 = 0)", "Rounds to so many decimals, halves away from zero.", "round()"},
-	{"clip(low: " + number + ", high: " + number + ")", "The nearest value from low to high.", "clip(0, 3)"},
+	{"clip(low: " + numberOperand + ", high: " + numberOperand + ")", "The nearest value from low to high.", "clip(0, 3)"},
 }}, {`"Oslo", " São Paulo "`, derived, []method{
 	{"len()", "The length of a text, in code points.", "len()"},
 	{"lower()", "The text in lower case.", "lower()"},
 	{"upper()", "The text in upper case.", "upper()"},
 	{"trim()", "The text without white space at its ends.", "trim().len()"},
-	{"contains(t: " + text + ")", "Whether the text has t in it, exactly as written.", `contains("Paul")`},
-	{"starts_with(t: " + text + ")", "Whether the text starts with t.", `starts_with("O")`},
-	{"ends_with(t: " + text + ")", "Whether the text ends with t.", `ends_with("o")`},
+	{"contains(t: " + textOperand + ")", "Whether the text has t in it, exactly as written.", `contains("Paul")`},
+	{"starts_with(t: " + textOperand + ")", "Whether the text starts with t.", `starts_with("O")`},
+	{"ends_with(t: " + textOperand + ")", "Whether the text ends with t.", `ends_with("o")`},
 	{"replace(old: String, new: String)", "Replaces each occurrence of old, exactly as written.", `replace("o", "0")`},
 	{"slice(start: Int64, end: Int64)", "Those code points that there are from start up to but not including end. " +
 		"A negative position counts from the end.", "slice(0, 3)"},
@@ -90,23 +86,26 @@ var families = []family{{"3, (), 8", derived, []method{
 func methodRecords() (records []builtin.Record) {
 	for _, f := range families {
 		for _, m := range f.methods {
-			record := builtin.Record{
+			records = append(records, builtin.Record{
 				Signature:  "DataColumn." + m.signature + " -> DataColumn",
 				Help:       m.help,
 				Example:    `let t = data.table({"x": List(` + f.column + ")})\n" + fmt.Sprintf(f.show, m.example),
 				Positional: true, ChecksDynamic: true, Run: apply,
-			}
-			if strings.HasPrefix(m.signature, "cast(") {
-				record.Choices = typeChoices
-			}
-			records = append(records, record)
+			})
 		}
 	}
-	return slices.Concat(records, listMethodRecords())
+	return append(records, otherMethodRecords()...)
 }
 
-func listMethodRecords() []builtin.Record {
+func otherMethodRecords() []builtin.Record {
 	return []builtin.Record{{
+		Signature: "DataColumn.cast(type: String) -> DataColumn",
+		Help: "Converts to " + typeNames + ". A Float64 is truncated to an Int64, " +
+			"and a text that cannot be read is an error.",
+		Example: PlantsExample + `print(plants.derive("metres", data.col("height").cast("Int64")))`,
+		Choices: typeChoices,
+		Run:     apply,
+	}, {
 		Signature: "DataColumn.is_in(values: List) -> DataCondition",
 		Help:      "Whether a cell equals one of the values. It is missing where the cell is.",
 		Example:   PlantsExample + `print(plants.filter(data.col("id").is_in(List(1, 4))))`,
@@ -116,7 +115,7 @@ func listMethodRecords() []builtin.Record {
 				return builtin.Value{}, fmt.Errorf("is_in: the List %w", err)
 			}
 			e, err := frame.Apply("is_in", builtin.Receiver[*frame.Expr](c), frame.Value(cells))
-			return expressionType.Return(e, blame(c, err))
+			return expressionResult(c, e, err)
 		},
 	}, {
 		Signature: "DataColumn.over(names: ...String | List) -> DataColumn",
@@ -130,7 +129,7 @@ func listMethodRecords() []builtin.Record {
 				return builtin.Value{}, blame(c, err)
 			}
 			e, err := builtin.Receiver[*frame.Expr](c).Over(names)
-			return expressionType.Return(e, blame(c, err))
+			return expressionResult(c, e, err)
 		},
 	}}
 }

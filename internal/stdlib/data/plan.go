@@ -85,13 +85,6 @@ func planOf(v builtin.Value) (*frame.Plan, error) {
 	return nil, fmt.Errorf("this needs a DataTable or a DataPlan, not %s", v.Type().WithArticle())
 }
 
-func planResult(operation string, plan *frame.Plan, err error) (builtin.Value, error) {
-	if err != nil {
-		return builtin.Value{}, fmt.Errorf("%s: %w", operation, err)
-	}
-	return planType.Wrap(plan), nil
-}
-
 func collect(c *builtin.Call) (_ builtin.Value, err error) {
 	bounds := frame.Unbounded()
 	if c.Has("max_rows") {
@@ -108,7 +101,8 @@ func collect(c *builtin.Call) (_ builtin.Value, err error) {
 	case c.Has("batch_rows") && c.Int("batch_rows") < 1:
 		err = fmt.Errorf("batch_rows must be at least 1, but it is %d", c.Int("batch_rows"))
 	default:
-		return TableType.Return(planArg(c).Collect(envOf(c), bounds))
+		t, err := planArg(c).Collect(envOf(c), bounds)
+		return TableType.Return(t, cmp.Or(err, c.Interrupted()))
 	}
 	return builtin.Value{}, blame(c, err)
 }

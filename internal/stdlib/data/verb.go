@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,9 @@ func verbRecords() []builtin.Record {
 
 // finish gives a verb's plan, or runs it at once if the call gives a table.
 func finish(c *builtin.Call, plan *frame.Plan, err error) (builtin.Value, error) {
+	if err == nil {
+		err = cmp.Or(c.Reserve(plan.StepBytes()), c.Interrupted())
+	}
 	if err != nil || c.Returns == planType {
 		return planType.Return(plan, blame(c, err))
 	}
