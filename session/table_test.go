@@ -226,7 +226,7 @@ func TestProvenanceTellsEveryVerbApart(t *testing.T) {
 		`join(t, "shop", "left")`, `join(t.head(3), "shop")`, `join(shops, "shop", "semi", "name")`,
 		`join(data.table({"name": List("b")}), "shop", "semi", "name")`, `pivot("day", "shop", "units")`,
 		`pivot("day", "shop", "price")`, `unpivot("shop", "day")`, `filter(units.is_in(range(0, 999)))`,
-		`filter(units.is_in(range(0, 1000)))`,
+		`filter(units.is_in(range(0, 1000)))`, `derive("x", 1.0)`, `derive("x", leap)`, `derive("x", "2024-02-29")`,
 	}
 	tables := []string{"t", "data.concat(List(t, t))", "data.concat(List(t, t.head(1)))"}
 	for _, call := range calls {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"aner-kernel/internal/memory"
 	"aner-kernel/internal/report"
@@ -113,17 +114,17 @@ func (e *Expr) appendTo(text []byte) []byte {
 	rank := e.precedence()
 	switch {
 	case e.op == "value":
-		return appendValue(text, e.cells)
+		return append(appendValue(text, e.cells), typeMark(e.cells)...)
 	case rank == unaryPrecedence:
 		return e.args[0].appendOperand(append(text, e.op...), rank+1)
 	case rank < unaryPrecedence:
-		left, right := rank, rank+1
+		left, right, operand := rank, rank+1, (*Expr).appendOperand
 		if rank <= precedence["&&"] { // a chain of one of the two is flat, and a mixture has parentheses
 			left, right = e.args[0].leastIn(e.op), e.args[1].leastIn(e.op)
 		} else if mirrored[e.op] != "" {
-			left++
+			left, operand = left+1, (*Expr).appendCompared
 		}
-		return e.args[1].appendOperand(append(e.args[0].appendOperand(text, left), " "+e.op+" "...), right)
+		return operand(e.args[1], append(operand(e.args[0], text, left), " "+e.op+" "...), right)
 	}
 	args := e.args
 	if len(args) > 0 && e.op != "when" {
@@ -148,6 +149,26 @@ func (e *Expr) appendOperand(text []byte, least int) []byte {
 		return append(e.appendTo(append(text, '(')), ')')
 	}
 	return e.appendTo(text)
+}
+
+// appendCompared leaves out a value's typeMark, which changes no comparison.
+func (e *Expr) appendCompared(text []byte, least int) []byte {
+	if e.op == "value" {
+		return appendValue(text, e.cells)
+	}
+	return e.appendOperand(text, least)
+}
+
+// typeMark tells a value from one of another type that is written alike, as 2.0 from 2.
+func typeMark(cells *Column) string {
+	switch {
+	case cells.Len() != 1 || cells.IsMissing(0):
+	case cells.Type == Float64 && strings.Trim(cells.literal(0), "-0123456789") == "":
+		return ".0"
+	case cells.Type == Date || cells.Type == Time:
+		return ".to_" + strings.ToLower(cells.Type.name) + "()"
+	}
+	return ""
 }
 
 func appendValue(text []byte, cells *Column) []byte {
