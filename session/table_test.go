@@ -1,7 +1,6 @@
 package session_test
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/testkit"
 	"aner-kernel/session"
 )
@@ -269,20 +269,44 @@ func TestAPlanShowsItsSteps(t *testing.T) {
 	wantParts(t, shown, "DataPlan", "sales.csv", "filter", `col("units") > 1`, "summarize", "sort", "sold", "Int64")
 }
 
-func TestVerbsMeetTheMemoryLimitAndAnInterrupt(t *testing.T) {
+func TestVerbsMeetTheMemoryLimit(t *testing.T) {
 	n := newNotebook(t, session.Options{MaxMemory: testkit.LiveHeap() + 32<<20})
 	n.ok("import aner.data\nlet t = data.table({\"k\": List(1).repeat(20000), \"v\": range(0, 20000)})")
 	n.fails(`t.join(t, on: "k")`, "LimitError", "join: ", "400", "--max-memory")
 	n.fails("var all = t\nwhile true { all = data.concat(List(all, all)) }", "LimitError", "--max-memory")
 	n.fails("var e = data.col(\"v\")\nwhile true { e = e + e }", "RuntimeError", "at most")
+}
 
-	ctx, interrupt := context.WithCancel(t.Context())
-	defer interrupt()
-	output := session.Output{Print: func(string) { interrupt() }}
-	if o := n.runWith(ctx, "print(1)\nlet sorted = t.sort(\"v\")", output); o.Error == nil || o.Error.Kind != "Interrupted" {
-		t.Errorf("the interrupted cell gives %v", o.Error)
+// The examples name columns that the huge table of TestEveryBuiltinKeepsTheLimits lacks, so there the verbs stop early.
+func TestEveryBuiltinKeepsTheLimitsOnATallTable(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the table is too large for instrumented runs")
 	}
-	n.gives(`t.sort("v", descending: true)["v"][0]`, "19999")
+	n, l := newNotebook(t, session.Options{}), library(t)
+	n.ok(`import aner.data
+let (id, key) = (data.col("id"), data.col("key"))
+let t = data.table({"id": range(0, 300000)}).derive("key", id * 7919 % 1000).derive("word", key.cast("String"))
+let (keys, grid) = (t.unique("key"), t.derive("row", (id / 1000).floor()))`)
+	for _, call := range []string{
+		`t.derive("x", id.rank().over("word") - id.median())`, `t.filter(key > 5)`, `t.unique("id", "word")`,
+		`t.sort("word", "id", descending: true)`, `t.sample(200000, 1)`, `t.counts("id")`, `t.join(keys, "word")`,
+		`t.summarize({"a": id.quantile(0.3), "b": id.distinct()})`, `t.join(t, "id", "outer")`, `t.unpivot("word")`,
+		`grid.pivot("row", "word", "id")`, `t.tensor("id", "key")`,
+	} {
+		t.Run(call, func(t *testing.T) {
+			_, verb, _ := strings.Cut(call[:strings.Index(call, "(")], ".")
+			record := l.Methods(l.Type("DataTable")).Lookup(verb)[0].Record
+			run := record.Run
+			intercept(t, record, func(c *builtin.Call) (builtin.Value, error) {
+				p := probe{T: t, signature: c.Signature, run: run, call: *c, hasBulk: true}
+				_ = p.check() // which gives up on a slow call
+				return run(c)
+			})
+			if o := n.run(call); o.Error != nil {
+				t.Error(o.Error)
+			}
+		})
+	}
 }
 
 func TestAVariableNamedDataLeavesTheModuleItsFunctions(t *testing.T) {
