@@ -14,7 +14,7 @@ import (
 const DescribeBytes = 24
 
 // Describe gives a table with a row for each column: its type, how many cells are present, missing and different,
-// and for numbers their mean, sample standard deviation, minimum, median and maximum.
+// and for numbers and Bools their mean, sample standard deviation, minimum, median and maximum.
 func (t *Table) Describe(ctx context.Context, budget *memory.Budget) (*Table, error) {
 	if err := budget.Reserve(t.Rows*DescribeBytes + (len(t.Columns)+10)*ColumnBytes); err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func summarize(ctx context.Context, c *Column) (count, distinct int, figures [5]
 	if c.Type != Float64 { // whose cells are sorted below
 		count, distinct = c.Type.storage.count(ctx, c)
 	}
-	if !c.Type.numeric {
+	if !c.Type.numeric && c.Type != Bool {
 		return count, distinct, figures
 	}
 	values := make([]float64, c.Len())
