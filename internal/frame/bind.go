@@ -107,7 +107,7 @@ func (n *node) checkFinite() error {
 	return nil
 }
 
-// isMissingValue is true of nan, which stands for a missing cell of any type.
+// isMissingValue is true of the value that stands for a missing cell of any type.
 func (n *node) isMissingValue() bool {
 	return n.cells != nil && n.cells.Len() == 1 && n.cells.IsMissing(0)
 }
@@ -198,7 +198,7 @@ func commonType(a, b *Type) *Type {
 	return nil
 }
 
-// typeBeside is the type of n where it meets another: nan takes that one's, and so may the text of a date.
+// typeBeside is the type of n where it meets another: a missing value takes that one's, and so may the text of a date.
 func (n *node) typeBeside(other *Type) *Type {
 	switch {
 	case n.cells == nil:

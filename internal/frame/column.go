@@ -129,7 +129,7 @@ func (c *Column) named(name string) *Column {
 func (c *Column) literal(row int) string {
 	switch {
 	case c.IsMissing(row):
-		return "nan"
+		return "()"
 	case c.Type == String || c.Type == Date || c.Type == Time:
 		return strconv.Quote(c.Format(row))
 	}

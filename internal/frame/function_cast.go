@@ -88,7 +88,7 @@ func truncate(x float64) (int64, error) {
 type textError struct{ text, problem string }
 
 func (e textError) Error() string {
-	return quote(e.text) + " " + e.problem + "; data.when(condition, nan, …) makes such cells missing"
+	return quote(e.text) + " " + e.problem + "; data.when(condition, (), …) makes such cells missing"
 }
 
 func parseInteger(text string) (int64, error) {

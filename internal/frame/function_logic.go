@@ -86,7 +86,7 @@ func bindComparison(n *node) error {
 		if a.expr.op == "col" {
 			subject = "the column " + quote(a.expr.names[0])
 		}
-		return fmt.Errorf("%s cannot be compared with nan; is_missing() finds missing cells", subject)
+		return fmt.Errorf("%s cannot be compared with nan, or a missing value; is_missing() finds such cells", subject)
 	}
 	accepts := [3]int64{ // less, equal, greater
 		truthOf(operator[0] == '<' || operator == "!="),

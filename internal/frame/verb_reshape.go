@@ -23,7 +23,7 @@ func Concat(plans []*Plan) (*Plan, error) {
 			return nil, fmt.Errorf("in table %d, %w", i, err)
 		}
 		if extra := p.columns.except(positions[i]); len(extra) > 0 {
-			return nil, fmt.Errorf("table %d has the column %s, and table 0 has not; drop it, or add it with derive and nan",
+			return nil, fmt.Errorf("table %d has the column %s, and table 0 has not; drop it, or derive it there",
 				i, quote(p.columns.Columns[extra[0]].Name))
 		}
 		for j, c := range p.columns.at(positions[i]) {
