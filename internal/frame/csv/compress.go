@@ -46,17 +46,18 @@ func decompress(file io.Reader, budget *memory.Budget) (io.Reader, error) {
 		s.in, err = gzip.NewReader(in)
 		return s, s.explain(err)
 	}
-	if s.window = widestWindow; budget != nil {
-		s.window = max(min(s.window, budget.Limit()/2), zstd.MinWindowSize)
+	widest := int64(widestWindow)
+	if budget != nil {
+		widest = max(min(widest, budget.Limit()/2), zstd.MinWindowSize)
 	}
 	var first zstd.Header
 	_ = first.Decode(head) // reading will meet the error again
-	if window := cmp.Or(first.WindowSize, first.FrameContentSize); window <= uint64(s.window) {
+	if window := cmp.Or(first.WindowSize, first.FrameContentSize); window <= uint64(widest) {
 		if err := budget.Reserve(int(window)); err != nil {
 			return nil, err
 		}
 	}
-	s.in, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(uint64(s.window)))
+	s.in, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(uint64(widest)))
 	return s, err
 }
 
@@ -64,7 +65,6 @@ func decompress(file io.Reader, budget *memory.Budget) (io.Reader, error) {
 type stream struct {
 	in     io.Reader
 	format string
-	window int64 // the largest that is allowed
 }
 
 func (s *stream) Read(p []byte) (int, error) {
@@ -81,8 +81,8 @@ func (s *stream) explain(err error) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the %s data is cut short; copy or download the file again", s.format)
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return memory.TooLarge("the zstd data needs a window of more than %s, and the limit is %s or half of "+
-			"--max-memory; unpack the file first", memory.Format(s.window), memory.Format(widestWindow))
+		return memory.TooLarge("the zstd data needs a larger window than the limit, which is %s and at most half of "+
+			"--max-memory; unpack the file first", memory.Format(widestWindow))
 	}
 	return fmt.Errorf("the %s data is damaged (%w); copy or download the file again", s.format, err)
 }

@@ -66,6 +66,9 @@ func newSource(ctx context.Context, path string, in io.Reader, budget *memory.Bu
 	if in, err = decompress(input.Interruptible(ctx, s.raw()), budget); err == nil {
 		s.content, err = hold(ctx, in, budget)
 	}
+	if _, exceeded := errors.AsType[*memory.ExceededError](err); exceeded {
+		return nil, fmt.Errorf("cannot unpack %s: %w, and data.scan_csv reads a file a part at a time", path, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot unpack %s: %w", path, err)
 	}

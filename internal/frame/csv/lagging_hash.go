@@ -18,7 +18,7 @@ type laggingHash struct {
 func (h *laggingHash) Write(data []byte) (int, error) {
 	h.writing.Lock()
 	h.waiting = append(h.waiting, data...)
-	farBehind := len(h.waiting) > 4*blockSize
+	farBehind := len(h.waiting) > 2*largestBlock
 	h.writing.Unlock()
 	if farBehind {
 		h.catchUp()

@@ -14,6 +14,7 @@ import (
 
 const (
 	blockSize     = 256 << 10
+	largestBlock  = 1 << 20  // for a large file, since the threads wait for each other after every block
 	longestRecord = 32 << 20 // so that one stray quote cannot pull a whole file into memory
 	mostCells     = 500_000  // in a record
 )

@@ -23,6 +23,7 @@ type passedOver struct {
 func (f *File) eachRow(ctx context.Context, readers []*columnReader, done func(lines []int)) error {
 	f.passed = passedOver{}
 	r := newRecords(ctx, f.options.Budget, f.source.text(), f.source.path, f.separator)
+	r.leastBuffer = int(min(max(f.source.content.Size()/64, blockSize), largestBlock))
 	if err := r.skipTo(f.firstLine); err != nil {
 		return err
 	}

@@ -103,7 +103,7 @@ func (f *strictFile) scan(
 		in = f.decode(in)
 	}
 	s := &scanner{records: newRecords(env.Context, env.Budget, in, f.name, ','), strictFile: f}
-	s.strict, s.leastBuffer = true, min(blockSize, env.BatchBytes()/2)
+	s.strict, s.leastBuffer = true, min(largestBlock, env.BatchBytes()/3)
 	if err := s.readHeader(); err != nil {
 		return err
 	}
