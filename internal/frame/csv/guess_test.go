@@ -174,7 +174,7 @@ func TestAnEncodingIsTakenAtItsWord(t *testing.T) {
 	} {
 		content := "a\n" + cell + "\n"
 		wantTable(t, content, Format{Encoding: label}, "a:String[東京]")
-		plan, err := Scan(fileWith(t, content), frame.Schema{{Name: "a", Type: frame.String}}, "", label)
+		plan, err := Strict{Encoding: label}.Scan(fileWith(t, content), frame.Schema{{Name: "a", Type: frame.String}})
 		if err != nil || dump(collected(t, plan)) != "a:String[東京]" {
 			t.Errorf("a scan of %s: %v", label, err)
 		}

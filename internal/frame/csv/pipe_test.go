@@ -39,7 +39,7 @@ func TestACompressedPipeIsRead(t *testing.T) {
 		read, err := Read(t.Context(), path, Options{}, nil)
 		testkit.Check(t, err)
 		go write()
-		plan, _ := Scan(path, read.Schema(), "", "")
+		plan, _ := Strict{}.Scan(path, read.Schema())
 		scanned := collected(t, plan)
 		if dump(read) != "a:Int64[1] b:String[x]" || dump(scanned) != dump(read) ||
 			scanned.Origin.SHA256 != read.Origin.SHA256 {
@@ -51,7 +51,7 @@ func TestACompressedPipeIsRead(t *testing.T) {
 func TestTheWaitForAPipeCanBeInterrupted(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	plan, _ := Scan(newPipe(t), frame.Schema{{Name: "a", Type: frame.String}}, "", "")
+	plan, _ := Strict{}.Scan(newPipe(t), frame.Schema{{Name: "a", Type: frame.String}})
 	scanned := make(chan error)
 	go func() {
 		_, err := plan.Collect(frame.In(ctx), frame.Unbounded())

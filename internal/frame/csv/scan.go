@@ -17,16 +17,11 @@ import (
 
 const useReadCSV = "data.read_csv reads such files"
 
-// A Strict is what may vary in the one strict form of a file.
+// A Strict is what may vary in the one strict form of a file: commas, LF or CRLF, and the schema's names on line 1.
 type Strict struct {
 	MissingToken string   // all that is missing, and only in a nullable column
 	Encoding     string   // a WHATWG label, or "" for UTF-8
 	Names        []string // stand for the first line, in a file that has no header
-}
-
-// Scan plans to read a file in the strict form: commas, LF or CRLF, and the schema's names on the first line.
-func Scan(path string, schema frame.Schema, missingToken, encoding string) (*frame.Plan, error) {
-	return Strict{MissingToken: missingToken, Encoding: encoding}.Scan(path, schema)
 }
 
 // Scan plans to read a file in this form.

@@ -22,7 +22,7 @@ var events = frame.Schema{
 }
 
 func scanEvents(t *testing.T, rows string, warn func(report.Warning)) (*frame.Table, error) {
-	plan, _ := Scan(fileWith(t, "ok,day,at\n"+rows), events, "", "")
+	plan, _ := Strict{}.Scan(fileWith(t, "ok,day,at\n"+rows), events)
 	env := frame.In(t.Context())
 	env.Warn = warn
 	return plan.Collect(env, frame.Unbounded())
@@ -87,7 +87,7 @@ func TestWhatIsSavedScansBackTheSame(t *testing.T) {
 		path, env := filepath.Join(t.TempDir(), name), frame.In(t.Context())
 		env.Threads = threads
 		testkit.Check(t, Save(env.Host, made, path, false))
-		plan, _ := Scan(path, made.Schema(), "", "")
+		plan, _ := Strict{}.Scan(path, made.Schema())
 		got, err := plan.Collect(env, frame.Unbounded())
 		testkit.Check(t, err)
 		for i, c := range got.Columns {

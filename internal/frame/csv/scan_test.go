@@ -22,7 +22,7 @@ func scanCounties(t *testing.T, content string) *frame.Plan {
 		{Name: "fips", Type: frame.String}, {Name: "year", Type: frame.Int64},
 		{Name: "rate", Type: frame.Float64, Nullable: true},
 	}
-	plan, err := Scan(fileWith(t, content), schema, "NA", "")
+	plan, err := Strict{MissingToken: "NA"}.Scan(fileWith(t, content), schema)
 	if err != nil {
 		t.Fatal(err)
 	}
