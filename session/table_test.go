@@ -45,43 +45,45 @@ func (n *notebook) holds(table, want string) {
 }
 
 // verbCalls gives the cells after each call on the table without its days.
-var verbCalls = map[string]string{
-	`select("units", "shop")`:                                      "units,shop 3,b ,a 1,b 4,a",
-	`select(List("units"), "shop")`:                                "units,shop 3,b ,a 1,b 4,a",
-	`drop(List("units", "price"))`:                                 "shop b a b a",
-	`rename(old: "units", new: "n")`:                               "shop,n,price b,3,1.5 a,,2 b,1, a,4,0.5",
-	`derive("units", units * price)`:                               "shop,units,price b,4.5,1.5 a,,2 b,,  a,2,0.5",
-	`derive("open", true).head(1)`:                                 "shop,units,price,open b,3,1.5,true",
-	`filter(condition: units > 1)`:                                 "shop,units,price b,3,1.5 a,4,0.5",
-	`drop_missing()`:                                               "shop,units,price b,3,1.5 a,4,0.5",
-	`drop_missing("price")`:                                        "shop,units,price b,3,1.5 a,,2 a,4,0.5",
-	`unique("shop")`:                                               "shop,units,price b,3,1.5 a,,2",
-	`sort("units")`:                                                "shop,units,price b,1, b,3,1.5 a,4,0.5 a,,2",
-	`sort("units", descending: true)`:                              "shop,units,price a,4,0.5 b,3,1.5 b,1, a,,2",
-	`sort(List("shop", "price"), descending: List(false, true))`:   "shop,units,price a,,2 a,4,0.5 b,3,1.5 b,1,",
-	`head(count: 1)`:                                               "shop,units,price b,3,1.5",
-	`tail().tail(1)`:                                               "shop,units,price a,4,0.5",
-	`slice(1, -1)`:                                                 "shop,units,price a,,2 b,1,",
-	`sample(4, seed: 7).sort("units")`:                             "shop,units,price b,1, b,3,1.5 a,4,0.5 a,,2",
-	`counts("shop")`:                                               "shop,count b,2 a,2",
-	`summarize({"n": data.count(), "u": units.sum()})`:             "n,u 4,8",
-	`group("shop").summarize({"u": units.mean()})`:                 "shop,u b,2 a,4",
-	`group(List("shop")).summarize(columns: {"p": price.count()})`: "shop,p b,1 a,2",
-	`join(shops, "shop", "inner", "name")`:                         "shop,units,price,city b,3,1.5,Bern b,1,,Bern",
-	`join(shops, on: List("shop"), right_on: List("name"), how: "outer").select("shop", "city")`: "shop,city b,Bern a, b,Bern a, c,Cork",
-	`join(plan.head(1), on: "shop", how: "anti")`:                                                "shop,units,price a,,2 a,4,0.5",
-	`drop_missing().pivot(List("units"), "shop", "price")`:                                       "units,b,a 3,1.5, 4,,0.5",
-	`head(1).unpivot(keep: "shop")`:                                                              "shop,variable,value b,units,3 b,price,1.5",
-	`head(1).unpivot("shop", "units")`:                                                           "shop,units,variable,value b,3,price,1.5",
+var verbCalls = [][2]string{
+	{`select("units", "shop")`, "units,shop 3,b ,a 1,b 4,a"},
+	{`select(List("units"), "shop")`, "units,shop 3,b ,a 1,b 4,a"},
+	{`drop(List("units", "price"))`, "shop b a b a"},
+	{`rename(old: "units", new: "n")`, "shop,n,price b,3,1.5 a,,2 b,1, a,4,0.5"},
+	{`derive("units", units * price)`, "shop,units,price b,4.5,1.5 a,,2 b,, a,2,0.5"},
+	{`derive("open", true).head(1)`, "shop,units,price,open b,3,1.5,true"},
+	{`filter(condition: units > 1)`, "shop,units,price b,3,1.5 a,4,0.5"},
+	{`drop_missing()`, "shop,units,price b,3,1.5 a,4,0.5"},
+	{`drop_missing("price")`, "shop,units,price b,3,1.5 a,,2 a,4,0.5"},
+	{`unique("shop")`, "shop,units,price b,3,1.5 a,,2"},
+	{`sort("units")`, "shop,units,price b,1, b,3,1.5 a,4,0.5 a,,2"},
+	{`sort("units", descending: true)`, "shop,units,price a,4,0.5 b,3,1.5 b,1, a,,2"},
+	{`sort(List("shop", "price"), descending: List(false, true))`, "shop,units,price a,,2 a,4,0.5 b,3,1.5 b,1,"},
+	{`head(count: 1)`, "shop,units,price b,3,1.5"},
+	{`tail().tail(1)`, "shop,units,price a,4,0.5"},
+	{`slice(1, -1)`, "shop,units,price a,,2 b,1,"},
+	{`sample(4, seed: 7).sort("units")`, "shop,units,price b,1, b,3,1.5 a,4,0.5 a,,2"},
+	{`counts("shop")`, "shop,count b,2 a,2"},
+	{`summarize({"n": data.count(), "u": units.sum()})`, "n,u 4,8"},
+	{`group("shop").summarize({"u": units.mean()})`, "shop,u b,2 a,4"},
+	{`group(List("shop")).summarize(columns: {"p": price.count()})`, "shop,p b,1 a,2"},
+	{`join(shops, "shop", "inner", "name")`, "shop,units,price,city b,3,1.5,Bern b,1,,Bern"},
+	{`join(shops, on: List("shop"), right_on: List("name"), how: "outer").select("shop", "city")`,
+		"shop,city b,Bern a, b,Bern a, c,Cork"},
+	{`join(plan.head(1), on: "shop", how: "anti")`, "shop,units,price a,,2 a,4,0.5"},
+	{`drop_missing().pivot(List("units"), "shop", "price")`, "units,b,a 3,1.5, 4,,0.5"},
+	{`head(1).unpivot(keep: "shop")`, "shop,variable,value b,units,3 b,price,1.5"},
+	{`head(1).unpivot("shop", "units")`, "shop,units,variable,value b,3,price,1.5"},
 }
 
 func TestEachVerbWorksOnATableAndOnAPlan(t *testing.T) {
 	n, l := tableNotebook(t), library(t)
 	called := ""
-	for call, want := range verbCalls {
-		n.holds(`t.drop("day").`+call, strings.Join(strings.Fields(want), " "))
+	for _, c := range verbCalls {
+		call, want := c[0], c[1]
+		n.holds(`t.drop("day").`+call, want)
 		n.ok(`let longer: DataPlan = plan.drop("day").` + call)
-		n.holds("longer.collect()", strings.Join(strings.Fields(want), " "))
+		n.holds("longer.collect()", want)
 		n.gives("longer.columns() == result.columns()", "true")
 		called += "." + call
 	}
@@ -113,7 +115,8 @@ func TestExpressionsTakePlainValuesOnEitherSide(t *testing.T) {
 	for expression, want := range map[string]string{
 		"10 - units": "7 - 9 6", "units - 0.5": "2.5 - 0.5 3.5", "-units": "-3 - -1 -4", "units / 2": "1.5 - 0.5 2",
 		"7 % units": "1 - 0 3", "2 < units": "true - false true", "!(units >= 3)": "false - true false",
-		`"a" != shop`: "true false true false", "day > leap": "false false true true", "leap == day": "false true false false",
+		`"a" != shop`: "true false true false", "day > leap": "false false true true",
+		"leap == day": "false true false false",
 		"noon <= day": "false false true true", `day < "2024-03-01"`: "true true false false",
 		"true && units > 1": "true - false true", "units > 3 || false": "false - false true",
 		"(units > 1) == true": "true - false true", "false && units > 1": "false false false false",
@@ -155,7 +158,8 @@ func TestAColumnIsAList(t *testing.T) {
 	n.gives(`t.drop_missing()["Price"].sum() + t.drop_missing()["units"].mean()`, "5.5")
 	n.gives("var total = 0\nfor v in t.drop_missing(\"units\")[\"units\"] { total += v }\ntotal", "8")
 	n.gives(`t["shop"].map(fn(s: String) => s.upper()).join("")`, `"BABA"`)
-	n.gives(`(typed["big"], typed["day"][1] == leap, typed["at"][0] == noon)`, "(List(true, false, false, true), true, true)")
+	n.gives(`(typed["big"], typed["day"][1] == leap, typed["at"][0] == noon)`,
+		"(List(true, false, false, true), true, true)")
 	n.gives(`(data.boolean(typed, 0, "big"), data.date(typed, 1, "day") == leap, data.time(typed, 2, "at") == noon)`,
 		"(true, true, true)")
 	n.gives(`typed.drop_missing().tensor("big", List("price")).to_list()`, "List(1, 1.5, 1, 0.5)")
@@ -294,7 +298,7 @@ let (keys, grid) = (t.unique("key"), t.derive("row", (id / 1000).floor()))`)
 		`grid.pivot("row", "word", "id")`, `t.tensor("id", "key")`,
 	} {
 		t.Run(call, func(t *testing.T) {
-			_, verb, _ := strings.Cut(call[:strings.Index(call, "(")], ".")
+			verb := strings.FieldsFunc(call, func(r rune) bool { return r == '.' || r == '(' })[1]
 			record := l.Methods(l.Type("DataTable")).Lookup(verb)[0].Record
 			run := record.Run
 			intercept(t, record, func(c *builtin.Call) (builtin.Value, error) {
@@ -312,9 +316,11 @@ let (keys, grid) = (t.unique("key"), t.derive("row", (id / 1000).floor()))`)
 func TestAVariableNamedDataLeavesTheModuleItsFunctions(t *testing.T) {
 	// Each function of the module that shares its name with a method, and a call of each.
 	calls := map[string][]string{
-		"filter":     {"data.filter(t, units > 1).collect().rows()", "data.filter(condition: units > 1, table: t).collect().rows()"},
-		"collect":    {"data.collect(plan.head(2)).rows()", "data.collect(plan: plan.head(2), max_rows: 9).rows()"},
-		"tensor":     {"data.tensor(full, names).rows()", "data.tensor(full, columns: names).rows()", "data.tensor(table: full, columns: names).rows()"},
+		"filter": {"data.filter(t, units > 1).collect().rows()",
+			"data.filter(condition: units > 1, table: t).collect().rows()"},
+		"collect": {"data.collect(plan.head(2)).rows()", "data.collect(plan: plan.head(2), max_rows: 9).rows()"},
+		"tensor": {"data.tensor(full, names).rows()", "data.tensor(full, columns: names).rows()",
+			"data.tensor(table: full, columns: names).rows()"},
 		"rows":       {"data.rows(full)", "data.rows(t: full)"},
 		"count":      {`cast<Int64>(full.summarize({"n": data.count()})["n"][0])`},
 		"is_missing": {`List(data.is_missing(t, 1, name: "units"), true).filter(fn(x) => x).len()`},

@@ -159,8 +159,10 @@ var grammar = []entry{
 	{`\bnot ‸|‸~`, useNot},
 	{`‸and\b`, "write && for and, as in `n > 0 && n < 9`"},
 	{`‸or\b`, "write || for or, as in `n < 0 || n > 9`"},
-	{`‸&`, "there is no & operator; write && for Bools and for a table's conditions, or `bits.and(n, 1)` after `import aner.bits`"},
-	{`‸\|`, "there is no | operator; write || for Bools and for a table's conditions, or `bits.or(n, 1)` after `import aner.bits`"},
+	{`‸&`, "there is no & operator; write && for Bools and for a table's conditions, or " +
+		"`bits.and(n, 1)` after `import aner.bits`"},
+	{`‸\|`, "there is no | operator; write || for Bools and for a table's conditions, or " +
+		"`bits.or(n, 1)` after `import aner.bits`"},
 	{`‸in\b`, "in belongs to a for loop; write `xs.contains(x)`, for a List, a Dictionary or a String"},
 	{`‸is +(?:not +)?None\b`, noNone},
 	{`\b(List|Dictionary)<‸>`, "give the type of the items, as in $<Int64>()"},

@@ -83,7 +83,8 @@ var tables = []entry{
 		"an expression has no value until a verb takes it; `table[\"age\"]` gives a column as a List, and " +
 			"`table[\"age\"].mean()` a number"},
 	{"DataColumn->String", "this takes a column's name, as in `table.sort(\"age\")`; derive a computed column first"},
-	{"String->DataColumn Bool->DataColumn List->DataColumn", "an expression starts from a column: `data.col(\"age\") > 30`"},
+	{"String->DataColumn Bool->DataColumn List->DataColumn",
+		"an expression starts from a column: `data.col(\"age\") > 30`"},
 	{"DataColumn.str column.str", useText},
 	{"DataColumn.dt column.dt", useDates},
 	{"DataColumn.alias", "the key of a Dictionary or the first argument of derive names a result; " + useGroup},

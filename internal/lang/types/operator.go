@@ -110,7 +110,8 @@ func besideOperand(op string, x Expr, other *builtin.Type) Expr {
 	case x.Type().Kind() != builtin.AnyKind || isEquality(op):
 	case (op == "&&" || op == "||") && other.Kind() != builtin.HostKind:
 		return convert(x, builtin.BoolType)
-	case other == builtin.FloatType, other == builtin.StringType && x.Type().Hint() == nil, other.Comparable && isOrdering(op):
+	case other == builtin.FloatType, other == builtin.StringType && x.Type().Hint() == nil,
+		other.Comparable && isOrdering(op):
 		return convert(x, other)
 	}
 	return x

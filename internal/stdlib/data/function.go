@@ -70,7 +70,7 @@ var families = []family{{"3, (), 8", derived, []method{
 		"and with a fraction if either is a Time.", `cast("Date").days_since("2024-01-01")`},
 	{"format(format: String)", "Writes a Date or a Time as a text, in strftime's format.", `format("%Y-%m")`},
 }}, {"4, 1, (), 4, 7", summarized, []method{
-	{"sum()", "The aggregate that adds up numbers, or counts the Bools that are true. With no cells it is missing.", "sum()"},
+	{"sum()", "The aggregate that adds up numbers, or counts true Bools. With no cells it is missing.", "sum()"},
 	{"mean()", "The aggregate for the mean of numbers, or the share of Bools that are true.", "mean()"},
 	{"min()", "The aggregate for the least cell, of any type.", "min()"},
 	{"max()", "The aggregate for the greatest cell, of any type.", "max()"},
