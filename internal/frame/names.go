@@ -41,7 +41,12 @@ func (f *Finder) Find(name string) (int, error) {
 	if i, found := f.exact[name]; found {
 		return i, nil
 	}
-	switch found := f.loose()[NameKey(name)]; len(found) {
+	const longestLoose = 64 << 10 // a longer text is no variant of a name, and is slow to fold
+	var found []int
+	if len(name) <= longestLoose {
+		found = f.loose()[NameKey(name)]
+	}
+	switch len(found) {
 	case 0:
 		nearest := report.Nearest(name, f.names)
 		if nearest != "" {
