@@ -28,6 +28,12 @@ def names_of(table: pl.DataFrame, letters: str) -> list[str]:
     return [cells.name for cells in table if letter(cells) in letters]
 
 
+def would_round(columns: pl.DataFrame) -> bool:
+    """Whether Polars would round an Int64 to set it beside a Float64. Aner compares them exactly, or refuses."""
+    integers = (columns[name] for name in names_of(columns, "I"))
+    return bool(names_of(columns, "F")) and any(not cells.is_between(-(2**53), 2**53).all() for cells in integers)
+
+
 def value(random: Random, kind: str) -> Any:
     """Often one of a few, so that values meet again."""
     usual = random.random() < 0.7

@@ -47,6 +47,7 @@ class Chain:
         self.inputs: dict[str, pl.DataFrame] = {}
         self.steps: list[str] = []
         self.table = pl.DataFrame()
+        self.counts: Counter[str] = Counter()  # of all the joins' reports
 
     def begin(self, table: pl.DataFrame) -> None:
         self.kernel.ok(f"var t = {self.given(table)}")
@@ -93,7 +94,8 @@ class Chain:
 
     def saved(self, kernel: Kernel, source: str) -> tuple[pl.DataFrame, Cell]:
         """Runs source that ends with a table, in a block so that the kernel keeps none of its variables."""
-        cell = kernel.ok(f'if true {{\n{source}.save_parquet("out.parquet")\n}}')
+        cell = kernel.run(f'if true {{\n{source}.save_parquet("out.parquet")\n}}')
+        assert not cell.error, cell.error["evalue"]
         path = self.folder / "out.parquet"
         table = pl.read_parquet(path.read_bytes())
         path.unlink()
@@ -125,6 +127,7 @@ class Chain:
             assert_same(ours, expected)
             assert join_counts(cell) == Counter(counts), f"the report has {join_counts(cell)}, not {counts}"
         self.reached.update(join_counts(cell).keys())
+        self.counts.update(counts)
         self.accept(source, ours)
 
     def accept(self, source: str, table: pl.DataFrame) -> None:
@@ -134,5 +137,8 @@ class Chain:
     def repeat(self, kernel: Kernel, reader: str) -> None:
         result = "t" if reader == "read_parquet" else "data.collect(t)"
         with self.explained(reader=reader):
-            ours, _ = self.saved(kernel, f"{self.program(reader)}\n{result}")
+            ours, cell = self.saved(kernel, f"{self.program(reader)}\n{result}")
             assert_same(ours, self.table, to_the_bit=True)
+            # A plan stops at the last row that it needs, and runs a step once for each use of it.
+            if not any(verb in step for step in self.steps for verb in ("t.head", "t.slice", "concat", "pivot")):
+                assert join_counts(cell) == self.counts, f"the report has {join_counts(cell)}, not {self.counts}"

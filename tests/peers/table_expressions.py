@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
-from random_tables import TYPES, letter, literal, names_of, value
+from random_tables import TYPES, letter, literal, names_of, value, would_round
 from table_chain import Chain
 from table_operations import AGGREGATES, OF_CELLS, WINDOWS, Operation, Unsuited
 
@@ -101,10 +101,10 @@ class Rows:
 
     def apply(self, operation: Operation, operands: list[Term], kind: str, groups: pl.Series | None = None) -> Term:
         """The cells may not fit their type yet."""
-        if {letter(operand.cells) for operand in operands} >= {"I", "F"} and max(map(largest, operands)) >= 2**53:
-            raise Unsuited  # Polars would round the Int64, and Aner does so only for arithmetic
         settings = operation.settings(self.random, operands[0].cells) if operands else ()
         given = pl.DataFrame({str(i): operand.cells for i, operand in enumerate(operands)})
+        if would_round(given):
+            raise Unsuited
         meaning = operation.meaning(*map(pl.col, given.columns), *settings).alias("result")
         if groups is None:
             cells = given.with_columns(meaning)["result"]

@@ -76,7 +76,14 @@ def written(x: float) -> str:
 
 
 def rounded(x: pl.Expr, decimals: int = 0) -> pl.Expr:
+    if decimals < 0:
+        return rounded(by_numpy(np.divide)(x, x * 0 + 10**-decimals)) * 10**-decimals
     return pl.when(x.abs() < 2**52).then(x.round(decimals, mode="half_away_from_zero")).otherwise(x)
+
+
+def rounded_whole(x: pl.Expr, decimals: int) -> pl.Expr:
+    unit = 10 ** max(-decimals, 0)
+    return (wide(x).abs() + unit // 2) // unit * unit * x.sign()
 
 
 def text_slice(x: pl.Expr, start: int, end: int) -> pl.Expr:
@@ -146,12 +153,8 @@ LAST_DIGITS = 1e-14
 SUMMED = 1e-11  # of the largest operand, since terms may cancel
 
 OF_CELLS = [
-    *(
-        o
-        for name, f in ARITHMETIC.items()
-        for o in infix(name, "II>I II>I IB>I BB>I", lambda a, b, f=f: f(wide(a), wide(b)))
-    ),
-    *(o for name, f in ARITHMETIC.items() for o in infix(name, REALS, lambda a, b, f=f: f(real(a), real(b)))),
+    *(o for name, f in ARITHMETIC.items() for o in infix(name, "II>I IB>I", lambda a, b, f=f: f(wide(a), wide(b)))),
+    *(o for name, f in ARITHMETIC.items() for o in infix(name, REALS + " BF>F", lambda a, b, f=f: f(real(a), real(b)))),
     *(o for name, f in ORDERS.items() for o in infix(name, ORDERED, f)),
     *infix("+", "SS>S", operator.add),
     *infix("/", REALS + " II>F", by_numpy(np.divide)),
@@ -176,6 +179,7 @@ OF_CELLS = [
         f"data.when({{0}} > -2 && {{0}} < 2, {{0}} * {2**62}, 7)",
         lambda x: pl.when(x.is_between(-1, 1)).then(x * 2**62).otherwise(7),
     ),
+    Operation("missing value", each("Bx>x"), "data.when({0}, {1}, 0.0 / 0)", lambda c, x: pl.when(c).then(x)),
     method("is_missing", each("x>B"), pl.Expr.is_null),
     method("fill", MERGED, pl.Expr.fill_null, "{1:bare}"),
     method(
@@ -186,6 +190,8 @@ OF_CELLS = [
         settings=members,
     ),
     *map(cast, ["I>I B>I", "I>F B>F", "I>S B>S S>S D>S", "T>D", "D>T"]),
+    cast("I>B F>B", lambda x: x != 0),
+    Operation("cast", "B>B", '{0}.cast("String").cast("Bool")', lambda x: x),
     cast("F>I", refusal="row"),
     cast("S>I", lambda x: x.str.strip_chars().cast(pl.Int64, strict=False), refusal="row"),
     cast("S>F", lambda x: x.str.strip_chars().cast(pl.Float64, strict=False), refusal="row"),
@@ -199,8 +205,8 @@ OF_CELLS = [
     method("floor", "I>I F>F", pl.Expr.floor),
     method("pow", NUMBERS, lambda x, p: real(x) ** p, "{1}", settings=one_of(2, 3, -1, 0, 0.5), tolerance=LAST_DIGITS),
     method("round", "F>F", rounded),
-    method("round", "F>F", rounded, "{1}", settings=one_of(0, 1, 2, 5), tolerance=LAST_DIGITS),
-    method("round", "I>I", lambda x, _: x, "{1}", settings=one_of(0, 2)),
+    method("round", "F>F", rounded, "{1}", settings=one_of(0, 1, 2, 5, -1), tolerance=LAST_DIGITS),
+    method("round", "I>I", rounded_whole, "{1}", settings=one_of(0, 2, -1, -3)),
     method("clip", "I>I F>F", pl.Expr.clip, "{1}, {2}", settings=bounds("I")),
     method("clip", "F>F", pl.Expr.clip, "{1}, {2}", settings=bounds("F")),
     method("len", "S>I", lambda x: x.str.len_chars()),

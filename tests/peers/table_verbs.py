@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 import random_tables
-from random_tables import ANY, LARGE, letter, literal, names_of
+from random_tables import ANY, LARGE, letter, literal, names_of, would_round
 from table_chain import Chain
 from table_expressions import Groups, Rows
 from table_operations import Unsuited
@@ -185,6 +185,8 @@ def unpivot(chain: Chain) -> None:
     melted = names_of(chain.table, chain.random.choice([*ANY, "IF", "DT"]))[:3]
     keep = [name for name in chain.table.columns if name not in melted]
     if not melted or {"variable", "value"} & set(keep) or len(melted) * chain.table.height > MOST_ROWS:
+        raise Unsuited
+    if would_round(chain.table.select(melted)):
         raise Unsuited
     chain.random.shuffle(keep)
     chain.step(f"t.unpivot({literal(keep)})", chain.table.unpivot(melted, index=keep))

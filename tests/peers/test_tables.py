@@ -42,8 +42,8 @@ def grow(chain):
 def test_random_chains_of_verbs(start_kernel, tmp_path):
     eager = start_kernel("--threads", "2")
     # A source's batches are a small part of the memory limit.
-    one_thread = start_kernel("--threads", "1", "--max-memory", "48MiB")
-    two_threads = start_kernel("--threads", "2", "--max-memory", "32MiB")
+    one_thread = start_kernel("--threads", "1", "--max-memory", "32MiB")
+    two_threads = start_kernel("--threads", "2", "--max-memory", "16MiB")
     for kernel in eager, one_thread, two_threads:
         kernel.ok("import aner.data")
 
