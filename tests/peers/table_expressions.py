@@ -77,7 +77,7 @@ class Rows:
         return Term(f"{term}.over({self.chain.passed(more)})", term.cells, term.uses | {"over"})
 
     def of_group(self, kind: str, depth: int) -> Term:
-        operation, operands = self.draw(AGGREGATES + WINDOWS, kind, depth)
+        operation, operands = self.draw(self.random.choice([AGGREGATES, WINDOWS]), kind, depth)
         term = self.apply(operation, operands, kind, group_numbers(self.table, self.keys))
         return self.settled(term, operation, operands, spans=True)
 
