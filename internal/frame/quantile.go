@@ -60,7 +60,8 @@ func (a *quantiles) result(count int) (*Column, error) {
 	return c, a.Blocks(count, groupsPerTask, func(first, end int) error {
 		for group := first; group < end; group++ {
 			if !c.IsMissing(group) {
-				c.Numbers[group] = quantile(cells[starts[group]:starts[group+1]], a.q)
+				// Adding 0 turns -0 into 0, since the pivots decide which of the two is found.
+				c.Numbers[group] = quantile(cells[starts[group]:starts[group+1]], a.q) + 0
 			}
 		}
 		return nil
