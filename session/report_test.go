@@ -225,3 +225,18 @@ func TestDevModeStaysBoundedOverAMillionOperations(t *testing.T) {
 		t.Errorf("the report has %d bytes, and the heap had grown by %d at the loop's end", size, grown)
 	}
 }
+
+func TestRepeatedCallsShowTheRowsOfAll(t *testing.T) {
+	n := newNotebook(t, session.Options{})
+	n.ok("import aner.data\n" + `let t = data.table({"k": List(0, 0, 1, 2, 3)})`)
+	for call, total := range map[string]string{
+		`t.head(i).join(t.tail(1), on: "k")`:         "9 rows", // 2, 3 and 4 match nothing
+		`t.head(i).join(t, on: "k")`:                 "6 rows", // each time, both zeros match twice
+		`t.head(i).derive("q", data.col("k") / 0.0)`: "9 rows",
+	} {
+		wantParts(t, n.ok("for i in 2..5 { "+call+" }").Report.Text, "(3 times)", "2 rows", "all calls come to "+total)
+		if once := n.ok("let i = 2\n" + call).Report.Text; strings.Contains(once, "all calls") {
+			t.Errorf("one call gives %s", once)
+		}
+	}
+}

@@ -36,7 +36,7 @@ func outputs(display session.Display) (own protocol.Bundle, following []protocol
 func companion(charts []string) protocol.Bundle {
 	var images strings.Builder
 	for _, chart := range charts {
-		images.WriteString(`<div style="display:inline-block;max-width:100%;vertical-align:top">` +
+		images.WriteString(`<div style="display:inline-block;max-width:100%;margin:0 4px 4px 0;vertical-align:top">` +
 			`<img alt="Chart" style="max-width:100%" src="data:image/svg+xml;base64,` +
 			base64.StdEncoding.EncodeToString([]byte(chart)) + `"></div>`)
 	}

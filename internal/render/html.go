@@ -1,9 +1,7 @@
 package render
 
 import (
-	"context"
 	"embed"
-	"errors"
 	"html/template"
 	"strings"
 	"sync"
@@ -14,18 +12,22 @@ var templateFiles embed.FS
 
 // These enclose each chart. No user's text can imitate them, since it is escaped.
 const (
-	chartStart = `<div class="aner-chart" style="display:inline-block;max-width:100%;vertical-align:top">`
+	chartStart = `<div class="aner-chart" style="display:inline-block;max-width:100%;margin-right:4px;vertical-align:top">`
 	chartEnd   = `</div>`
 )
 
 // HTML gives the view as an HTML fragment. The charts come last, wherever they are in the view, so that DetachCharts
 // can take them off.
 func (v View) HTML() (string, error) {
-	html, err := execute("page", v)
+	set, err := templates()
 	if err != nil {
 		return "", err
 	}
-	parts := []string{html}
+	var page strings.Builder
+	if err := set.ExecuteTemplate(&page, "page", v); err != nil {
+		return "", err
+	}
+	parts := []string{printable(page.String())}
 	for _, chart := range v.charts() {
 		image, err := chart.SVG()
 		if err != nil {
@@ -49,9 +51,6 @@ func DetachCharts(html string) (rest string, charts []string) {
 var templates = sync.OnceValues(func() (*template.Template, error) {
 	set := template.New("")
 	nested := func(block Block) (template.HTML, error) {
-		if _, later := block.(Chart); later {
-			return "", nil
-		}
 		var out strings.Builder
 		err := set.ExecuteTemplate(&out, block.template(), block)
 		return template.HTML(out.String()), err //nolint:gosec // the output of an escaping template
@@ -59,17 +58,3 @@ var templates = sync.OnceValues(func() (*template.Template, error) {
 	functions := template.FuncMap{"nested": nested, "grid": Table.grid}
 	return set.Funcs(functions).ParseFS(templateFiles, "*.tmpl")
 })
-
-func execute(name string, data any) (string, error) {
-	set, err := templates()
-	if err != nil {
-		return "", err
-	}
-	var out strings.Builder
-	if err := set.ExecuteTemplate(&out, name, data); errors.Is(err, context.Canceled) {
-		return "", context.Canceled // without the template's name
-	} else if err != nil {
-		return "", err
-	}
-	return printable(out.String()), nil
-}
