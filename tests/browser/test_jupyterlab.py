@@ -65,7 +65,7 @@ def test_run_all_shows_the_report_and_stops_at_an_error(open_lab):
     expect(lab.output(2).locator(".jp-RenderedHTMLCommon").last).to_contain_text("Float32")
     expect(lab.cells.nth(5).locator(".jp-InputPrompt")).to_have_text("[ ]:")
     expect(lab.output(5)).to_be_empty()
-    lab.screenshots("outputs")
+    lab.screenshot("outputs")
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in NOTEBOOKS.glob("*.ipynb")))
