@@ -43,10 +43,12 @@ func companion(charts []string) protocol.Bundle {
 	return protocol.Bundle{"application/javascript": fitCharts, "text/html": images.String(), "text/plain": ""}
 }
 
-// fitCharts makes the cell's charts shrink to the pane, and sets them side by side where there is room.
+// fitCharts makes the cell's charts shrink to the pane, and sets them side by side where there is room. The margin
+// takes back the next output's empty prompt, so that the curves stay where they were while a fit ran.
 const fitCharts = `if (typeof element == "object") element.innerHTML = ` + "`" + `<style class="aner-fit">
 .jp-OutputArea-child:has(> .jp-RenderedSVG):has(~ * .aner-fit) {
   display: inline-flex; width: auto; max-width: 100%; vertical-align: top;
+  &:has(+ * > .jp-RenderedSVG) { margin-right: calc(4px - var(--jp-cell-prompt-width)) }
   img { max-width: 100% }
 }
 </style>` + "`"

@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 from playwright.sync_api import expect
 
 MEASURE = Path(__file__).with_name("measure.js").read_text()
-WIDE, NARROW, HEIGHT = 1350, 800, 3600  # of the window, a part of which is the file browser
+WIDE, NARROW, HEIGHT = 1250, 800, 3600  # of the window, a part of which is the file browser
 READABLE = 4.5  # the least contrast of text in WCAG 2
 
 FLIGHTS = """flight,day,left,delay,airport,fare,remark
@@ -25,7 +25,7 @@ flights.derive("day", data.col("day").to_date()).derive("left", data.col("left")
 JOIN = """let known = data.table({"flight": List("UA1545")})
 for i in 0..3 { flights.join(known, on: "flight") }"""
 BARS = """chart.bar(List("EWR", "JFK", "LGA"), List(9.1, 5.6, 5.8))
-    .axes(title: "Delays by airport: 空港ごとの到着の遅れの平均（分）を、二〇一三年のすべての便について比べる")"""
+    .axes(title: "Delays by airport: 空港ごとの到着の遅れの平均を、二〇一三年のすべての便について比べる")"""
 FIT = """let plan = ml.classifier(nn.sequential(seed: 1).dense(4, 3))
 let model = plan.fit(dataset.iris(), epochs: 40, rate: 0.1, progress: true)"""
 # Each cell's source, and the number of charts that it shows.
