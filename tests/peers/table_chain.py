@@ -140,5 +140,7 @@ class Chain:
             ours, cell = self.saved(kernel, f"{self.program(reader)}\n{result}")
             assert_same(ours, self.table, to_the_bit=True)
             # A plan stops at the last row that it needs, and runs a step once for each use of it.
-            if not any(verb in step for step in self.steps for verb in ("t.head", "t.tail(0)", "t.slice", "concat", "pivot")):
+            if not any(
+                verb in step for step in self.steps for verb in ("t.head", "t.tail(0)", "t.slice", "concat", "pivot")
+            ):
                 assert join_counts(cell) == self.counts, f"the report has {join_counts(cell)}, not {self.counts}"

@@ -173,6 +173,7 @@ OF_CELLS = [
         "data.when({0}, {1:bare}, {2:bare})",
         lambda condition, a, b: pl.when(condition).then(a).otherwise(b),
     ),
+    Operation("large product", "I>I", "({0} * {1})", lambda x, n: wide(x) * n, settings=one_of(2**61, -(2**62))),
     Operation(
         "overflow in a branch not taken",
         "I>I",
