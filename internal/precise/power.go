@@ -28,12 +28,20 @@ func Pow(x, y float64) float64 {
 }
 
 // Exp gives e to the power x.
-func Exp(x float64) float64 { return wideFloat{high: x}.exp() }
+func Exp(x float64) float64 {
+	if y, sure := quickExp(x); sure {
+		return y
+	}
+	return wideFloat{high: x}.exp()
+}
 
 // Log gives the natural logarithm of x.
 func Log(x float64) float64 {
 	if !isOrdinary(x) || x < 0 {
 		return math.Log(x)
+	}
+	if y, sure := quickLog(x); sure {
+		return y
 	}
 	return wideLog(x).high
 }
@@ -57,20 +65,25 @@ func wideLog(x float64) wideFloat {
 	return sum.times(wideFloat{2 * s.high, 2 * s.low}).plus(wideLn2.times(wideFloat{high: float64(k)}))
 }
 
-// exp writes a as r + k ln 2 with r near 0, and sums e^r = 1 + r(1 + r/2(1 + r/3(…))).
+// exp writes a as r + k ln 2 with r near 0.
 func (a wideFloat) exp() float64 {
 	if !(math.Abs(a.high) < beyondExp) {
 		return math.Exp(a.high)
 	}
 	k := math.Round(a.high / math.Ln2)
-	r, sum := a.plus(wideLn2.times(wideFloat{high: -k})), wideFloat{high: 1}
+	return math.Ldexp(smallExp(a.plus(wideLn2.times(wideFloat{high: -k}))).high, int(k))
+}
+
+// smallExp sums e^r = 1 + r(1 + r/2(1 + r/3(…))).
+func smallExp(r wideFloat) wideFloat {
+	sum := wideFloat{high: 1}
 	for n := 17.0; n > 4; n-- { // as in wideLog
 		sum.high = math.FMA(sum.high, r.high/n, 1)
 	}
 	for n := 4.0; n > 0; n-- {
 		sum = sum.times(r.over(wideFloat{high: n})).plus(wideFloat{high: 1})
 	}
-	return math.Ldexp(sum.high, int(k))
+	return sum
 }
 
 func exactSum(a, b float64) wideFloat {
