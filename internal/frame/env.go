@@ -57,5 +57,5 @@ func allocate[T any](e Env, length int) ([]T, error) {
 	if err := e.Budget.Reserve(length * int(unsafe.Sizeof(*new(T)))); err != nil {
 		return nil, err
 	}
-	return make([]T, length), nil
+	return memory.InHugePages(make([]T, length)), nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"unsafe"
+
+	"aner-kernel/internal/memory"
 )
 
 // A cell is what a column stores for a row.
@@ -46,7 +48,9 @@ func cellsOf[T cell](c *Column) []T { return *sliceOf[T]{}.in(c) }
 
 func (sliceOf[T]) cellBytes() int { return int(unsafe.Sizeof(*new(T))) }
 
-func (s sliceOf[T]) allocate(c *Column, length, capacity int) { *s.in(c) = make([]T, length, capacity) }
+func (s sliceOf[T]) allocate(c *Column, length, capacity int) {
+	*s.in(c) = memory.InHugePages(make([]T, length, capacity))
+}
 
 func (s sliceOf[T]) appendZero(c *Column) { *s.in(c) = append(*s.in(c), *new(T)) }
 

@@ -11,6 +11,7 @@ import (
 	"aner-kernel/internal/backend/cpu/internal/kernel"
 	"aner-kernel/internal/backend/cpu/internal/workers"
 	"aner-kernel/internal/backend/pool"
+	"aner-kernel/internal/memory"
 )
 
 // maxIdleBytes holds the temporaries of a training step on 4096 × 4096 matrices.
@@ -35,9 +36,7 @@ func newDevice(provider *kernel.Provider) *device {
 }
 
 func allocate(bytes int) ([]byte, error) {
-	block := workers.Aligned(bytes)
-	preferHugePages(block)
-	return block, nil
+	return memory.InHugePages(workers.Aligned(bytes)), nil
 }
 
 func (d *device) Info() backend.Info { return backend.Info{Name: d.name, Provider: d.provider.Name} }

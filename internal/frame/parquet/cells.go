@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"aner-kernel/internal/frame"
+	"aner-kernel/internal/memory"
 
 	"github.com/parquet-go/bitpack/unsafecast"
 )
@@ -20,9 +21,9 @@ type cells struct {
 
 func makeCells(kind *frame.Type, n int) cells {
 	if kind == frame.String {
-		return cells{texts: make([]string, n)}
+		return cells{texts: memory.InHugePages(make([]string, n))}
 	}
-	return cells{words: make([]int64, n)}
+	return cells{words: memory.InHugePages(make([]int64, n))}
 }
 
 func cellsOf(c *frame.Column) cells {
