@@ -24,7 +24,7 @@ func (r *run) other(input, p *Plan, wanted []bool, emit sink) error {
 		r.others = map[*Plan][]*Origin{}
 	}
 	origin := branch.originOf(p)
-	if p.input == nil && origin.parent != nil { // the table itself
+	if origin.verbs == nil && origin.condition == nil && origin.parent != nil { // the table itself
 		origin = origin.parent
 	}
 	r.others[input] = append(r.others[input], origin)

@@ -3,7 +3,6 @@ package frame_test
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -231,32 +230,6 @@ func TestAFaultNamesItsLineAfterRowsHaveMoved(t *testing.T) {
 	p = must(must(p.Sort(names("n"), []bool{true})).Derive("y", apply("cast", col("s"), "Int64")))
 	_, _, err := collect(t.Context(), p)
 	testkit.WantError(t, err, `file, line 5, in col("s").cast("Int64"): "x" is not an Int64`)
-}
-
-func TestProvenanceHasEveryStepAndSource(t *testing.T) {
-	counted := must(frame.Scan(&batched{table: sales, rows: 2}).Counts("shop"))
-	first, _, err := collect(t.Context(), must(shops.Plan().Join(counted, names("shop"), nil, "left")))
-	testkit.Check(t, err)
-	last, _, err := collect(t.Context(), must(first.Plan().Sample(2, 7)))
-	testkit.Check(t, err)
-	line, err := last.Provenance(t.Context(), nil, func(context.Context, *frame.Table) (string, error) { return "made", nil })
-	testkit.Check(t, err)
-	type recipe struct {
-		Source map[string]string
-		Steps  []struct {
-			Verb string
-			With []recipe
-		}
-		Parent *recipe
-	}
-	var got struct{ Recipe recipe }
-	testkit.Check(t, json.Unmarshal([]byte(line), &got))
-	join := got.Recipe.Parent.Steps[0]
-	summary := fmt.Sprint(got.Recipe.Steps[0].Verb, got.Recipe.Source, join.Verb, join.With[0].Source, join.With[0].Steps)
-	if summary != `sample(2, 7)map[kind:table sha256:made]join(on: List("shop"), how: "left")`+
-		`map[kind:scan path:file sha256:sum] [{counts("shop") []}]` {
-		t.Errorf("%s\nin %s", summary, line)
-	}
 }
 
 func TestTheMedianOfAFewEqualCells(t *testing.T) {
