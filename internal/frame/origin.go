@@ -32,6 +32,7 @@ type Origin struct {
 	verbs     []verbRecord
 	parent    *Origin
 	made      *Table // the table that the verbs started from, if a program made it
+	id        *byte  // the same in every copy, if a plan gave the rows
 }
 
 // A verbRecord is a verb as a program would write it, with the other tables that it read.
@@ -43,6 +44,7 @@ type verbRecord struct {
 // originOf says how the rows of a plan that has run came to be.
 func (r *run) originOf(p *Plan) *Origin {
 	o := r.origin
+	o.id = new(byte)
 	if p.onlyFilters() && o.verbs == nil {
 		o.condition, o.schema = p.condition, p.source.Schema()
 		return &o
@@ -140,10 +142,12 @@ func (t *Table) Provenance(ctx context.Context, budget *memory.Budget, digest Di
 }
 
 // recipe gives the JSON of the last step, with those of the tables that it read nested in it. It keeps its own stack,
-// since a loop can nest them more deeply than a recursive encoder could.
+// since a loop can nest them more deeply than a recursive encoder could. A result that is read again is written only
+// once, since joining a table to its own summary would otherwise double the text each time.
 func (t *Table) recipe(ctx context.Context, budget *memory.Budget, digest Digest, own string) (text []byte, err error) {
 	root := t.fullOrigin()
 	digests := map[*Table]string{root.made: own}
+	numbers, written := map[*byte]int{}, 0
 	pending := []any{&root} // origins to write, and the text between them
 	for len(pending) > 0 && err == nil {
 		next := pending[len(pending)-1]
@@ -153,6 +157,11 @@ func (t *Table) recipe(ctx context.Context, budget *memory.Budget, digest Digest
 			text, err = memory.Append(budget, text, []byte(next.(string))...)
 			continue
 		}
+		if number, repeats := numbers[o.id]; repeats && o.id != nil {
+			pending = append(pending, fmt.Sprintf(`{"same_as":%d}`, number))
+			continue
+		}
+		numbers[o.id], written = written, written+1
 		sum, known := digests[o.made]
 		if !known || o.made == nil {
 			if sum, err = o.digest(ctx, digest); err != nil {
@@ -183,7 +192,10 @@ func (o *Origin) recipeParts(sourceDigest string) ([]any, error) {
 		maps.Copy(step.Source, o.Options)
 	}
 	line, err := jsonLine(step)
-	parts, before := []any{strings.TrimSuffix(line, "}")}, `,"steps":[`
+	parts, before := []any{strings.TrimSuffix(line, "}") + `,"parent":`, "null"}, `,"steps":[`
+	if o.parent != nil {
+		parts[1] = o.parent
+	}
 	for _, verb := range o.verbs {
 		text, _ := jsonLine(verb.text) // a string always has JSON
 		parts, before = append(parts, before+`{"verb":`+text+`,"with":[`), ","
@@ -195,10 +207,7 @@ func (o *Origin) recipeParts(sourceDigest string) ([]any, error) {
 	if o.verbs != nil {
 		parts = append(parts, "]")
 	}
-	if o.parent == nil {
-		return append(parts, `,"parent":null}`), err
-	}
-	return append(parts, `,"parent":`, o.parent, "}"), err
+	return append(parts, "}"), err
 }
 
 func jsonLine(value any) (string, error) {

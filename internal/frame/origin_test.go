@@ -48,3 +48,23 @@ func TestProvenanceHasThePivotOfAnotherPlan(t *testing.T) {
 		t.Errorf("a step is lost in %s", line)
 	}
 }
+
+func TestProvenanceHasARepeatedTableOnce(t *testing.T) {
+	const steps = 12
+	p := must(sales.Plan().Head(2))
+	for range steps {
+		table, _, err := collect(t.Context(), p)
+		testkit.Check(t, err)
+		p = must(table.Plan().Join(must(table.Plan().Counts("shop")), names("shop"), nil, "semi"))
+	}
+	line := provenanceOf(t, p)
+	if !json.Valid([]byte(line)) || strings.Count(line, "join(") != steps || strings.Count(line, "head(") != 1 {
+		t.Fatalf("the JSON is wrong, or repeats steps in its %d bytes", len(line))
+	}
+	// The recipes open from the last join back to head, and the table that each one counted is its parent.
+	if first, last := fmt.Sprintf(`{"same_as":%d}`, steps), `{"same_as":1}`; strings.Count(line, "same_as") != steps ||
+		strings.Index(line, first) != strings.Index(line, `{"same_as"`) ||
+		strings.Index(line, last) != strings.LastIndex(line, `{"same_as"`) {
+		t.Errorf("the references are wrong in %s", line)
+	}
+}
