@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -10,6 +11,8 @@ import (
 
 // Lines map rows to the lines of a file. There is an entry only where the two stop advancing together.
 type Lines []struct{ row, line int }
+
+const lineBytes = 16
 
 // Add notes the line of a row after all that are noted so far.
 func (x *Lines) Add(row, line int) {
@@ -51,15 +54,24 @@ func (t *Table) locate(row, before int) string {
 	if len(t.Lines) == 0 {
 		return fmt.Sprintf("row %d", before+row)
 	}
-	return fmt.Sprintf("%s, line %d", t.Origin.Path, t.Lines.line(t.picked.at(row)))
+	return fmt.Sprintf("%s, line %d", t.Origin.Path, t.line(row))
 }
+
+func (t *Table) line(row int) int { return t.Lines.line(t.picked.at(row)) }
 
 // takeLines gives t the lines of some rows of source.
 func (t *Table) takeLines(e Env, source *Table, rows []int32) (err error) {
 	if len(source.Lines) == 0 {
 		return nil
 	}
-	t.Origin.Path, t.Lines, t.picked.rows = source.Origin.Path, source.Lines, rows
+	t.Origin.Path = source.Origin.Path
+	if len(rows) < len(source.Lines)/4 { // a few rows must not keep the lines of many alive
+		for i, row := range rows {
+			t.Lines.Add(i, source.line(int(row)))
+		}
+		return e.Budget.Reserve(cap(t.Lines) * lineBytes)
+	}
+	t.Lines, t.picked.rows = source.Lines, rows
 	if source.picked.rows == nil && source.picked.first == 0 {
 		return nil
 	}
@@ -80,13 +92,13 @@ func (t *Table) joinLines(e Env, batches []*Table) error {
 		t.Origin.Path = batch.Origin.Path
 		var lines Lines
 		for row := range batch.Rows {
-			lines.Add(next+row, batch.Lines.line(batch.picked.at(row)))
+			lines.Add(next+row, batch.line(row))
 		}
-		var err error
-		if t.Lines, err = memory.Append(e.Budget, t.Lines, lines...); err != nil {
+		joined, err := memory.Append(e.Budget, t.Lines, lines...)
+		if err := cmp.Or(err, e.Context.Err()); err != nil {
 			return err
 		}
-		next += batch.Rows
+		t.Lines, next = joined, next+batch.Rows
 	}
 	return nil
 }

@@ -242,3 +242,17 @@ func TestTheMedianOfAFewEqualCells(t *testing.T) {
 		}
 	}
 }
+
+func TestAFewRowsKeepOnlyTheirOwnLines(t *testing.T) {
+	spaced := tableOf(column("n", frame.Int64)) // as from a file in which each row takes two lines
+	for row := range 1000 {
+		spaced.Columns[0].Integers = append(spaced.Columns[0].Integers, int64(row))
+		spaced.Lines.Add(row, 2+2*row)
+	}
+	spaced.Rows, spaced.Origin = 1000, frame.Origin{Path: "file", Reader: "read"}
+	p := must(must(spaced.Plan().Tail(900)).Filter(apply("==", apply("%", col("n"), 400), 0)))
+	got, _, err := collect(t.Context(), p)
+	if testkit.Check(t, err); len(got.Lines) != 2 || got.Locate(1) != "file, line 1602" {
+		t.Errorf("%d lines are kept, and the row of 800 is at %s", len(got.Lines), got.Locate(1))
+	}
+}
