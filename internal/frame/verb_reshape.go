@@ -26,6 +26,10 @@ func Concat(plans []*Plan) (*Plan, error) {
 			return nil, fmt.Errorf("table %d has the column %s, and table 0 has not; drop it, or derive it there",
 				i, quote(p.columns.Columns[extra[0]].Name))
 		}
+		if len(p.columns.Columns) < len(names) { // two of the names differ only in case or spacing
+			return nil, fmt.Errorf("table %d has only the columns %s, and table 0 has %s", i,
+				report.QuoteAll(p.columns.Names()), report.QuoteAll(names))
+		}
 		for j, c := range p.columns.at(positions[i]) {
 			before := result.Columns[j].Type
 			if result.Columns[j].Type = commonType(before, c.Type); result.Columns[j].Type == nil {

@@ -256,3 +256,9 @@ func TestAFewRowsKeepOnlyTheirOwnLines(t *testing.T) {
 		t.Errorf("%d lines are kept, and the row of 800 is at %s", len(got.Lines), got.Locate(1))
 	}
 }
+
+func TestConcatDoesNotTakeOneColumnForTwo(t *testing.T) {
+	both, one := tableOf(column("a", frame.Int64, 1), column("A", frame.Int64, 2)), tableOf(column("a", frame.Int64, 3))
+	_, err := frame.Concat([]*frame.Plan{both.Plan(), one.Plan()})
+	testkit.WantError(t, err, `table 1 has only the columns "a"`)
+}
