@@ -119,3 +119,22 @@ func TestALargeIntegerIsComparedExactly(t *testing.T) {
 		t.Error("a large integer was rounded for a comparison")
 	}
 }
+
+func TestALoopOfConcatsRunsInLinearTime(t *testing.T) {
+	one := (&Table{Rows: 1, Columns: []*Column{{Name: "a", Type: Int64, Integers: []int64{1}}}}).Plan()
+	var bytes []int
+	for _, steps := range []int{50, 500} {
+		p := one
+		for range steps {
+			p = testkit.Must(Concat([]*Plan{one, testkit.Must(Concat([]*Plan{p, one}))}))
+		}
+		bytes = append(bytes, allocated(func() {
+			if rows := testkit.Must(p.Collect(In(t.Context()), Unbounded())).Rows; rows != 2*steps+1 {
+				t.Errorf("%d steps give %d rows", steps, rows)
+			}
+		}))
+	}
+	if bytes[1] > 25*bytes[0] {
+		t.Errorf("ten times the steps take %d bytes instead of %d", bytes[1], bytes[0])
+	}
+}

@@ -38,38 +38,53 @@ func Concat(plans []*Plan) (*Plan, error) {
 			}
 		}
 	}
-	return first.then("concat()", result, func(r *run, wanted []bool, emit sink) (err error) {
+	return first.then(concatText, result, func(r *run, wanted []bool, emit sink) (err error) {
 		for i := 0; err == nil && i < len(plans); i++ {
-			needed, e := plans[i].needs(nil), &evaluator{Env: r.Env}
-			for j, position := range positions[i] {
-				needed[position] = needed[position] || wanted[j]
-			}
-			conform := func(batch *Table) (err error) {
-				e.use(batch)
-				columns := make([]*Column, len(wanted))
-				for j, like := range result.Columns {
-					if wanted[j] && err == nil {
-						columns[j], err = e.widened(positions[i][j], like)
-					}
-				}
-				if err != nil {
-					return err
-				}
-				return emit(&Table{Columns: columns, Rows: batch.Rows})
+			needed, use := wanted, emit
+			// A loop nests each concat in the next, and its batches must not pass through them all.
+			if plans[i].text != concatText || !slices.EqualFunc(plans[i].columns.Columns, result.Columns, sameHeading) {
+				needed, use = r.conforming(plans[i], positions[i], result, wanted, emit)
 			}
 			if i == 0 {
-				err = r.stream(first, needed, conform)
+				err = r.stream(first, needed, use)
 			} else {
-				err = r.other(first, plans[i], needed, conform)
+				err = r.other(first, plans[i], needed, use)
 			}
 		}
 		return err
 	}, plans[1:]...)
 }
 
+const concatText = "concat()"
+
+func sameHeading(a, b *Column) bool { return a.Name == b.Name && a.Type == b.Type }
+
+// conforming gives what to ask of a plan, and a sink that hands on its columns at the positions as those of the result.
+func (r *run) conforming(p *Plan, positions []int, result *Table, wanted []bool, emit sink) ([]bool, sink) {
+	needed, e := p.needs(nil), &evaluator{Env: r.Env}
+	for i, position := range positions {
+		needed[position] = wanted[i]
+	}
+	return needed, func(batch *Table) (err error) {
+		e.use(batch)
+		columns := make([]*Column, len(wanted))
+		for i, like := range result.Columns {
+			if wanted[i] {
+				if columns[i], err = e.widened(positions[i], like); err != nil {
+					return err
+				}
+			}
+		}
+		return emit(&Table{Columns: columns, Rows: batch.Rows})
+	}
+}
+
 // widened gives a column of the batch with the name and the type of another.
 func (e *evaluator) widened(position int, like *Column) (*Column, error) {
 	c := e.columns[position]
+	if c.Type == like.Type {
+		return c.named(like.Name), nil
+	}
 	n, err := (&node{expr: Col(c.Name), t: c.Type, column: position}).converted(like.Type)
 	if err != nil {
 		return nil, err
