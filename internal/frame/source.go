@@ -25,7 +25,12 @@ func (tableSource) Path() string { return "" }
 
 func (s tableSource) Schema() Schema { return s.table.Schema() }
 
-func (s tableSource) Read(_ Env, _ []bool, use func(*Table) error) (Origin, error) {
+func (s tableSource) Read(env Env, _ []bool, use func(*Table) error) (Origin, error) {
+	// A concat may read a table millions of times, and keeps the batch and the origin of each.
+	const batchBytes = 4 * ColumnBytes
+	if err := cmp.Or(env.Context.Err(), env.Budget.Reserve(batchBytes+16*len(s.table.Columns))); err != nil {
+		return Origin{}, err
+	}
 	parent := s.table.fullOrigin()
 	if s.isResult {
 		return parent, use(s.table)

@@ -262,3 +262,14 @@ func TestConcatDoesNotTakeOneColumnForTwo(t *testing.T) {
 	_, err := frame.Concat([]*frame.Plan{both.Plan(), one.Plan()})
 	testkit.WantError(t, err, `table 1 has only the columns "a"`)
 }
+
+func TestAConcatOfConcatsKeepsTheLimits(t *testing.T) {
+	many := func(p *frame.Plan) *frame.Plan { return must(frame.Concat(slices.Repeat([]*frame.Plan{p}, 300))) }
+	p, env := many(many(tableOf(column("n", frame.Int64)).Plan())), frame.In(t.Context())
+	env.Budget = memory.NewBudget(testkit.LiveHeap()+2<<20, nil)
+	_, err := p.Collect(env, frame.Unbounded())
+	testkit.WantError(t, err, "--max-memory")
+	if _, _, err := collect(testkit.CancelAfter(t.Context(), 100), p); !errors.Is(err, context.Canceled) {
+		t.Errorf("after an interrupt: %v", err)
+	}
+}

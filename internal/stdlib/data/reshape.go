@@ -78,12 +78,16 @@ func concatRecords() []builtin.Record {
 
 func concat(c *builtin.Call) (builtin.Value, error) {
 	var plans []*frame.Plan
+	bytes := 0 // for matching the columns
 	for i, item := range c.List("tables").Items().All() {
 		plan, err := planOf(item)
 		if err := cmp.Or(err, c.Reserve(frame.ColumnBytes), c.Interrupted()); err != nil {
 			return builtin.Value{}, fmt.Errorf("data.concat: item %d: %w", i, err)
 		}
-		plans = append(plans, plan)
+		plans, bytes = append(plans, plan), bytes+plan.StepBytes()
+	}
+	if err := c.Reserve(bytes); err != nil {
+		return builtin.Value{}, blame(c, err)
 	}
 	plan, err := frame.Concat(plans)
 	return finish(c, plan, err)
