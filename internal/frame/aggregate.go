@@ -94,18 +94,16 @@ func (e Env) accumulate(to accumulator, groups []int32, count int, cells *Column
 	return to.add(present[:kept], count, cells)
 }
 
-// finish gives an aggregate's column, in which what is not finite is missing.
-func (e *evaluator) finish(n *node, from accumulator, count int) (*Column, error) {
-	c, err := from.result(count)
+// resultOf gives an aggregate's cell for each group, for dropInfinite to finish.
+func (n *node) resultOf(totals accumulator, count int) (*Column, error) {
+	c, err := totals.result(count)
 	if errors.Is(err, errOverflow) {
 		err = fmt.Errorf("%s: %w", n.expr.brief(), err)
-	}
-	if err == nil {
-		e.dropInfinite(c)
 	}
 	return c, err
 }
 
+// dropInfinite makes what is not finite missing, and counts it.
 func (e *evaluator) dropInfinite(c *Column) {
 	for row, x := range c.Numbers {
 		if !isFinite(x) {

@@ -154,7 +154,7 @@ func (e *evaluator) leaf(n *node, start, rows int) *vector {
 func (e *evaluator) report(subject string, names ...string) {
 	for kind, w := range [remarkKinds]report.Warning{
 		notANumber: {Code: report.NotANumber, Level: report.LevelWarning,
-			Message: "%s is missing in %s, where it divides by zero or has no finite value."},
+			Message: "%s divides by zero or has no finite value in %s. Such a result counts as missing."},
 		zoneToUTC: {Code: report.ZoneToUTC, Level: report.LevelNote,
 			Message: "%s has a time zone in %s, and those times were turned to UTC."},
 	} {

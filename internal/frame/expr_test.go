@@ -77,6 +77,7 @@ func TestExpressions(t *testing.T) {
 		{apply("slice", s, 1, -1), "String Åb  _ ", 0},
 		{apply("-", n, apply("max", n)), "Int64 0 -14 _ -7", 0},
 		{apply("sum", col("big")), "", 0},
+		{byGroup(apply("sum", 1e308)), "Float64 _ 1e+308 _ _", 3},
 		{byGroup(apply("mean", n)), "Float64 3.5 -7 3.5 3.5", 0},
 		{byGroup(apply("sum", x)), "Float64 2.375 _ 2.375 2.375", 0},
 		{byGroup(apply("-", n, apply("shift", n, 2))), "Int64 _ _ _ -7", 0},

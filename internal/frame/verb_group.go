@@ -165,10 +165,11 @@ func (g *grouping) table() (*Table, error) {
 	}
 	result := groups.with(slices.Clone(groups.Columns))
 	for i, n := range g.aggregates {
-		c, err := g.evaluators[g.owners[i]].finish(n, g.totals[i], groups.Rows)
+		c, err := n.resultOf(g.totals[i], groups.Rows)
 		if err != nil {
 			return nil, err
 		}
+		g.evaluators[g.owners[i]].dropInfinite(c)
 		groups.Columns, g.totals[i] = append(groups.Columns, c), nil
 	}
 	for i, n := range g.results {

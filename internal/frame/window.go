@@ -84,11 +84,14 @@ func (e *evaluator) spread(n *node, groups []int32, count int, cells *Column) (*
 	if err := e.accumulate(totals, groups, count, cells); err != nil {
 		return nil, err
 	}
-	c, err := e.finish(n, totals, count)
+	c, err := n.resultOf(totals, count)
 	if err != nil {
 		return nil, err
 	}
-	return e.takeCells(c, groups)
+	if c, err = e.takeCells(c, groups); err == nil {
+		e.dropInfinite(c)
+	}
+	return c, err
 }
 
 func (e Env) shift(groups []int32, count int, cells *Column, by int) (*Column, error) {
