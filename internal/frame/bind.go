@@ -60,7 +60,9 @@ func (b *binder) bind(e *Expr, keys []int) (*node, error) {
 		}
 		b.reads = append(b.reads, more...)
 		before := len(b.spans)
-		n, err := b.bind(e.args[0], slices.Concat(keys, more))
+		more = append(more, keys...)
+		slices.Sort(more) // neither their order nor a repeat changes the groups
+		n, err := b.bind(e.args[0], slices.Compact(more))
 		if err == nil && len(b.spans) == before {
 			err = fmt.Errorf("%s: over needs an aggregate before it, such as mean(), or shift, cumsum or rank", e.brief())
 		}
@@ -110,6 +112,11 @@ func (n *node) checkFinite() error {
 // isMissingValue is true of the value that stands for a missing cell of any type.
 func (n *node) isMissingValue() bool {
 	return n.cells != nil && n.cells.Len() == 1 && n.cells.IsMissing(0)
+}
+
+// suitsAnyType is also true of is_in's values, if none is present.
+func (n *node) suitsAnyType() bool {
+	return n.cells != nil && len(n.cells.Missing) == n.cells.Len() && !slices.Contains(n.cells.Missing, false)
 }
 
 // describe starts a sentence about a node's type.
@@ -202,7 +209,7 @@ func commonType(a, b *Type) *Type {
 func (n *node) typeBeside(other *Type) *Type {
 	switch {
 	case n.cells == nil:
-	case n.isMissingValue() || n.cells.Len() == 0:
+	case n.suitsAnyType():
 		return other
 	case n.t == String && (other == Date || other == Time):
 		if _, err := n.converted(Date); err == nil {
@@ -253,7 +260,7 @@ func (n *node) converted(t *Type) (*node, error) {
 	switch {
 	case n.t == t:
 		return n, nil
-	case n.isMissingValue() || n.cells != nil && n.cells.Len() == 0:
+	case n.suitsAnyType():
 		cells := &Column{Type: t}
 		for range n.cells.Len() {
 			cells.AppendMissing()

@@ -70,6 +70,7 @@ func TestExpressions(t *testing.T) {
 		{apply("fill", d, "2000-01-01"), "Date 1970-01-01 1971-01-01 2000-01-01 1969-12-31", 0},
 		{apply("is_in", n, frame.Value(column("", frame.Float64, 7.0, 0.5))), "Bool true false _ false", 0},
 		{apply("is_in", n, frame.Value(column("", frame.String))), "Bool false false _ false", 0},
+		{apply("is_in", n, frame.Value(column("", frame.String, nil, nil))), "Bool false false _ false", 0},
 		{apply("cast", apply("*", x, -1.5), "Int64"), "Int64 -3 _ 0 0", 0},
 		{apply("cast", d, "Time"), "Time 1970-01-01 00:00:00 1971-01-01 00:00:00 _ 1969-12-31 00:00:00", 0},
 		{apply("+", apply("upper", apply("trim", s)), "!"), "String ÅB! 12! _ X!", 0},
