@@ -113,8 +113,10 @@ func (e *Expr) precedence() int {
 func (e *Expr) appendTo(text []byte) []byte {
 	rank := e.precedence()
 	switch {
+	case e.op == "value" && e.cells.Len() != 1:
+		return appendCells(text, e.cells)
 	case e.op == "value":
-		return append(appendValue(text, e.cells), typeMark(e.cells)...)
+		return append(text, e.cells.literal(0)+typeMark(e.cells)...)
 	case rank == unaryPrecedence:
 		return e.args[0].appendOperand(append(text, e.op...), rank+1)
 	case rank < unaryPrecedence:
@@ -128,7 +130,10 @@ func (e *Expr) appendTo(text []byte) []byte {
 	}
 	args := e.args
 	if len(args) > 0 && e.op != "when" {
-		text, args = append(args[0].appendOperand(text, rank), '.'), args[1:]
+		text, args = append(args[0].appendReceiver(text), '.'), args[1:]
+	}
+	if e.op == "is_in" && args[0].op == "value" {
+		return append(appendCells(append(text, "is_in("...), args[0].cells), ')')
 	}
 	text = appendList(append(text, e.op+"("...), args, (*Expr).appendTo)
 	return append(appendList(text, e.names, func(name string, text []byte) []byte {
@@ -151,10 +156,18 @@ func (e *Expr) appendOperand(text []byte, least int) []byte {
 	return e.appendTo(text)
 }
 
+// appendReceiver tells value(-2).abs() from -value(2).abs().
+func (e *Expr) appendReceiver(text []byte) []byte {
+	if e.op == "value" {
+		return append(e.appendTo(append(text, "value("...)), ')')
+	}
+	return e.appendOperand(text, unaryPrecedence+1)
+}
+
 // appendCompared leaves out a value's typeMark, which changes no comparison.
 func (e *Expr) appendCompared(text []byte, least int) []byte {
 	if e.op == "value" {
-		return appendValue(text, e.cells)
+		return append(text, e.cells.literal(0)...)
 	}
 	return e.appendOperand(text, least)
 }
@@ -162,7 +175,7 @@ func (e *Expr) appendCompared(text []byte, least int) []byte {
 // typeMark tells a value from one of another type that is written alike, as 2.0 from 2.
 func typeMark(cells *Column) string {
 	switch {
-	case cells.Len() != 1 || cells.IsMissing(0):
+	case cells.IsMissing(0):
 	case cells.Type == Float64 && strings.Trim(cells.literal(0), "-0123456789") == "":
 		return ".0"
 	case cells.Type == Date || cells.Type == Time:
@@ -171,10 +184,7 @@ func typeMark(cells *Column) string {
 	return ""
 }
 
-func appendValue(text []byte, cells *Column) []byte {
-	if cells.Len() == 1 {
-		return append(text, cells.literal(0)...)
-	}
+func appendCells(text []byte, cells *Column) []byte {
 	text = append(text, "List("...)
 	for row := range cells.Len() {
 		if row > 0 {

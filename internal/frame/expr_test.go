@@ -148,6 +148,7 @@ func TestAnExpressionPrintsAsItIsWritten(t *testing.T) {
 		`(col("a") > 1 && col("b") >= "x") || col("a") > 1 || col("a") > 1`: apply("||", apply("&&", a, b), apply("||", a, a)),
 		`(col("a") + 1) * -col("b") - (2 - 3)`: apply("-",
 			apply("*", apply("+", col("a"), 1), apply("-", col("b"))), apply("-", 2, 3)),
+		`value(-2).abs().is_in(List(2))`: apply("is_in", apply("abs", -2), 2),
 		`when(!(col("a") > 1), count(), ()).mean().over("g", "h")`: testkit.Must(
 			apply("mean", apply("when", apply("!", a), apply("count"), nan)).Over(names("g h"))),
 	} {
