@@ -14,6 +14,7 @@ import (
 
 	"aner-kernel/internal/frame"
 	"aner-kernel/internal/memory"
+	"aner-kernel/internal/tasks"
 	"aner-kernel/internal/testkit"
 )
 
@@ -271,5 +272,23 @@ func TestAConcatOfConcatsKeepsTheLimits(t *testing.T) {
 	testkit.WantError(t, err, "--max-memory")
 	if _, _, err := collect(testkit.CancelAfter(t.Context(), 100), p); !errors.Is(err, context.Canceled) {
 		t.Errorf("after an interrupt: %v", err)
+	}
+}
+
+func TestOnePlanRunsOnSeveralGoroutines(t *testing.T) {
+	p := randomTable(rand.New(rand.NewPCG(11, 12)), 3000).Plan()
+	day := apply("format", apply("to_date", apply("abs", apply("%", col("key"), 1<<30)), "%s"), "%Y-%m-%d")
+	p = must(must(p.Derive("day", day)).Filter(apply(">", col("x"), apply("median", col("X")))))
+	p = must(must(must(p.Join(must(p.Counts("text")), names("text"), nil, "outer")).Unique(nil)).Sample(50, 1))
+	var results [4]string
+	testkit.Check(t, tasks.Run(len(results), len(results), func(i int) error {
+		table, _, err := collect(t.Context(), p)
+		if err == nil {
+			results[i] = show(table.Columns...)
+		}
+		return err
+	}))
+	if len(slices.Compact(results[:])) != 1 {
+		t.Error("the runs differ")
 	}
 }
