@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"unsafe"
 
 	"aner-kernel/internal/moments"
 )
@@ -132,19 +131,6 @@ func folding[State any, Result cell](
 	t *Type, update func([]State, []int32, *Column), finish func(State) (Result, error),
 ) func(Env) accumulator {
 	return func(e Env) accumulator { return &fold[State, Result]{Env: e, t: t, update: update, finish: finish} }
-}
-
-// extend gives a slice at least so many items.
-func extend[T any](e Env, items *[]T, length int) error {
-	if length > cap(*items) {
-		room := max(length, cap(*items)*3/2)
-		if err := e.Budget.Reserve(room * int(unsafe.Sizeof(*new(T)))); err != nil {
-			return err
-		}
-		*items = append(make([]T, 0, room), *items...)
-	}
-	*items = (*items)[:max(length, len(*items))]
-	return nil
 }
 
 func (f *fold[State, Result]) add(groups []int32, count int, cells *Column) error {

@@ -59,3 +59,16 @@ func allocate[T any](e Env, length int) ([]T, error) {
 	}
 	return memory.InHugePages(make([]T, length)), nil
 }
+
+// extend gives a slice at least so many items, within the budget.
+func extend[T any](e Env, items *[]T, length int) error {
+	if length > cap(*items) {
+		grown, err := allocate[T](e, max(length, cap(*items)*3/2))
+		if err != nil {
+			return err
+		}
+		*items = grown[:copy(grown, *items)]
+	}
+	*items = (*items)[:max(length, len(*items))]
+	return nil
+}

@@ -93,7 +93,7 @@ func (e Env) sortKeys(c *Column) (func(row int32) uint64, error) {
 	if err != nil {
 		return nil, err
 	}
-	ranks, err := e.rankTexts(distinct.tables[0].texts)
+	ranks, err := e.rankTexts(distinct.keys[0].Texts)
 	return func(row int32) uint64 { return uint64(ranks[numbers[row]]) }, err
 }
 

@@ -12,7 +12,7 @@ import (
 type cell interface{ string | int64 | float64 }
 
 // A storage is one of a Column's slices. Types share them, so work that only moves cells or tells them apart is
-// written once, here, for all types. None of its methods but zeroMissing and count looks at Missing.
+// written once, here, for all types. None of its methods but the last three looks at Missing.
 type storage interface {
 	cellBytes() int
 	allocate(c *Column, length, capacity int)
@@ -27,6 +27,11 @@ type storage interface {
 	// repeat fills c with the first cell of source.
 	repeat(c, source *Column)
 	choose(c *Column, takesFormer []bool, former, latter *Column)
+	// extend gives c at least so many cells, within the budget.
+	extend(e Env, c *Column, length int) error
+	equal(c *Column, row int, other *Column, otherRow int) bool
+	// agree reports whether c's rows from start on are the listed rows of other, as far as those are not negative.
+	agree(c *Column, start int, other *Column, rows []int32) bool
 	zeroMissing(c *Column)
 	count(ctx context.Context, c *Column) (present, distinct int)
 }
@@ -86,6 +91,27 @@ func (sliceOf[T]) choose(c *Column, takesFormer []bool, former, latter *Column) 
 	for row, takes := range takesFormer {
 		to[row] = from[truthOf(takes)&1][row]
 	}
+}
+
+func (s sliceOf[T]) extend(e Env, c *Column, length int) error { return extend(e, s.in(c), length) }
+
+func (sliceOf[T]) equal(c *Column, row int, other *Column, otherRow int) bool {
+	return cellsOf[T](c)[row] == cellsOf[T](other)[otherRow]
+}
+
+func (sliceOf[T]) agree(c *Column, start int, other *Column, rows []int32) bool {
+	cells, others := cellsOf[T](c)[start:][:len(rows)], cellsOf[T](other)
+	for i, row := range rows {
+		if row >= 0 && cells[i] != others[row] {
+			return false
+		}
+	}
+	for i := 0; len(c.Missing)+len(other.Missing) > 0 && i < len(rows); i++ {
+		if rows[i] >= 0 && c.IsMissing(start+i) != other.IsMissing(int(rows[i])) {
+			return false
+		}
+	}
+	return true
 }
 
 func (sliceOf[T]) zeroMissing(c *Column) {

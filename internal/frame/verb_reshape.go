@@ -213,13 +213,5 @@ func (e Env) pivot(long *Table, index []int, across, values *Column) (*Table, er
 func (e Env) distinctRows(keys []*Column, rows int) ([]int32, *Table, error) {
 	n := numbering{Env: e}
 	numbers, err := n.add(keys, rows)
-	if err != nil {
-		return nil, nil, err
-	}
-	firsts, err := n.firstRows(numbers, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	t, err := e.take(&Table{Columns: keys}, slices.Repeat([]bool{true}, len(keys)), firsts)
-	return numbers, t, err
+	return numbers, &Table{Columns: n.keys, Rows: n.count}, err
 }
