@@ -112,7 +112,7 @@ type grouping struct {
 	evaluators []evaluator // one for each result, so that each has its own remarks
 }
 
-// add takes a batch in parts that stay in the cache. The aggregates share the threads, since each goes row by row.
+// add takes a batch in parts that stay in the cache.
 func (g *grouping) add(batch *Table, seen int) error {
 	const partRows = 32 * rowsPerTask
 	env := g.numbers.Env
@@ -133,26 +133,35 @@ func (g *grouping) add(batch *Table, seen int) error {
 		if err := g.firsts.add(keys); err != nil {
 			return err
 		}
-		arguments := make([]*Column, len(g.aggregates))
-		for i, n := range g.aggregates {
-			e := &g.evaluators[g.owners[i]]
-			e.batch, e.columns, e.seen = part, part.Columns, seen+start
-			if arguments[i], err = e.argument(n); err != nil {
-				return err
-			}
-		}
-		threads := env.Threads
-		if part.Rows < rowsPerTask {
-			threads = 1
-		}
-		err = tasks.Run(threads, len(arguments), func(i int) error {
-			return env.accumulate(g.totals[i], groups, g.numbers.count, arguments[i])
-		})
-		if err != nil {
+		if err := g.addCells(part, groups, seen+start); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// addCells shares the aggregates among the threads, since each goes row by row. Only a few arguments are held at once.
+func (g *grouping) addCells(part *Table, groups []int32, seen int) (err error) {
+	const atOnce = 16
+	env := g.numbers.Env
+	threads := env.Threads
+	if part.Rows < rowsPerTask {
+		threads = 1
+	}
+	for first := 0; err == nil && first < len(g.aggregates); first += atOnce {
+		arguments := make([]*Column, min(atOnce, len(g.aggregates)-first))
+		for i := range arguments {
+			e := &g.evaluators[g.owners[first+i]]
+			e.batch, e.columns, e.seen = part, part.Columns, seen
+			if arguments[i], err = e.argument(g.aggregates[first+i]); err != nil {
+				return err
+			}
+		}
+		err = tasks.Run(threads, len(arguments), func(i int) error {
+			return env.accumulate(g.totals[first+i], groups, g.numbers.count, arguments[i])
+		})
+	}
+	return err
 }
 
 func (g *grouping) table() (*Table, error) {

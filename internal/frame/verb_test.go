@@ -292,3 +292,20 @@ func TestOnePlanRunsOnSeveralGoroutines(t *testing.T) {
 		t.Error("the runs differ")
 	}
 }
+
+func TestManyAggregatesDoNotHoldAllTheirArguments(t *testing.T) {
+	const rows, aggregates = 10_000, 200 // 16 MB of arguments
+	ones := tableOf(&frame.Column{Name: "n", Type: frame.Int64, Integers: slices.Repeat([]int64{1}, rows)})
+	var labels []string
+	var exprs []*frame.Expr
+	for i := range aggregates {
+		labels, exprs = append(labels, fmt.Sprint(i)), append(exprs, apply("sum", apply("*", col("n"), i)))
+	}
+	env := frame.In(t.Context())
+	env.Budget = memory.NewBudget(testkit.LiveHeap()+5<<20, nil)
+	for i, c := range testkit.Must(must(ones.Plan().Summarize(nil, labels, exprs)).Collect(env, frame.Unbounded())).Columns {
+		if c.Integers[0] != int64(i*rows) {
+			t.Errorf("the sum is wrong in %s", show(c))
+		}
+	}
+}
