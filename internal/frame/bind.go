@@ -176,9 +176,9 @@ func (n *node) asFloats(count int) error {
 	return err
 }
 
-// setting takes the last argument away, which must be one value of the type. It gives nil if there are only so many.
-func (n *node) setting(others int, t *Type) (*Column, error) {
-	if len(n.args) == others {
+// setting takes the last argument away, which must be one value of the type. It gives nil if it was left out.
+func (n *node) setting(t *Type) (*Column, error) {
+	if len(n.args) == 1 {
 		return nil, nil
 	}
 	last := len(n.args) - 1

@@ -12,7 +12,7 @@ import (
 
 func init() {
 	functions["cast"] = func(n *node) error {
-		name, err := n.setting(1, String)
+		name, err := n.setting(String)
 		if err != nil {
 			return err
 		}

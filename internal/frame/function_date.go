@@ -42,7 +42,7 @@ func unitOf(t *Type) calendar.Time {
 }
 
 func bindCalendarReader(n *node, to *Type) error {
-	format, err := n.setting(1, String)
+	format, err := n.setting(String)
 	if err := cmp.Or(err, n.need(0, "Strings, Int64s, Dates or Times", String, Int64, Date, Time)); err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func bindDaysSince(n *node) error {
 }
 
 func bindFormat(n *node) error {
-	format, err := n.setting(1, String)
+	format, err := n.setting(String)
 	if err := cmp.Or(err, n.needCalendar(0)); err != nil {
 		return err
 	}

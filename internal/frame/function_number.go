@@ -9,7 +9,7 @@ import (
 	"aner-kernel/internal/precise"
 )
 
-var errOverflow = errors.New(`Int64 overflow; cast("Float64") first, if rounding will do`) //nolint:staticcheck // a type
+var errOverflow = errors.New(`Int64 overflow; cast("Float64") first, if rounding will do`)
 
 func init() {
 	functions["+"] = func(n *node) error {
@@ -113,7 +113,7 @@ func power(x, y float64) float64 {
 
 // bindRound rounds a half away from zero, as math.round does.
 func bindRound(n *node) error {
-	setting, err := n.setting(1, Int64)
+	setting, err := n.setting(Int64)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func bindQuantile(n *node) error {
-	setting, err := n.setting(1, Float64)
+	setting, err := n.setting(Float64)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ var windowNames = []string{"shift", "cumsum", "rank"}
 
 func init() {
 	functions["shift"] = func(n *node) error {
-		setting, err := n.setting(1, Int64)
+		setting, err := n.setting(Int64)
 		rows := int64(1)
 		if setting != nil {
 			rows = min(max(setting.Integers[0], -mostRows), mostRows)
