@@ -51,6 +51,8 @@ var verbCalls = [][2]string{
 	{`drop(List("units", "price"))`, "shop b a b a"},
 	{`rename(old: "units", new: "n")`, "shop,n,price b,3,1.5 a,,2 b,1, a,4,0.5"},
 	{`derive("units", units * price)`, "shop,units,price b,4.5,1.5 a,,2 b,, a,2,0.5"},
+	{`derive("UNITS", data.col("UNITS") * 2).head(1)`, "shop,units,price b,6,1.5"},
+	{`derive("UNITS", units * 2).head(1)`, "shop,units,price,UNITS b,3,1.5,6"},
 	{`derive("open", true).head(1)`, "shop,units,price,open b,3,1.5,true"},
 	{`filter(condition: units > 1)`, "shop,units,price b,3,1.5 a,4,0.5"},
 	{`drop_missing()`, "shop,units,price b,3,1.5 a,4,0.5"},

@@ -3,6 +3,7 @@ package frame
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,6 +90,12 @@ func (e *Expr) measured() (*Expr, error) {
 		return nil, memory.TooLarge("an expression may hold at most %s of names and values", memory.Format(mostExprText))
 	}
 	return e, nil
+}
+
+// reads reports whether e has a column that is spelt just so.
+func (e *Expr) reads(name string) bool {
+	return e.op == "col" && e.names[0] == name ||
+		slices.ContainsFunc(e.args, func(arg *Expr) bool { return arg.reads(name) })
 }
 
 // String gives the expression as a program would write it. Provenance hashes it, so it must not change.

@@ -55,7 +55,8 @@ func (p *Plan) rearrange(text string, positions []int, columns []*Column) (*Plan
 	})
 }
 
-// Derive replaces the column of exactly that name, or else adds one at the end.
+// Derive replaces the column of exactly that name, or the one that e reads by that name. Otherwise it adds one at the
+// end, so that "T" can be made beside "t".
 func (p *Plan) Derive(name string, e *Expr) (*Plan, error) {
 	if name == "" {
 		return nil, errNoName
@@ -68,7 +69,15 @@ func (p *Plan) Derive(name string, e *Expr) (*Plan, error) {
 	if err := n.checkFinite(); err != nil {
 		return nil, err
 	}
-	return p.derive(verbText("derive", append(quoted(name), e.String())...), name, b, n)
+	text := verbText("derive", append(quoted(name), e.String())...)
+	if e.reads(name) {
+		column, err := p.columns.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		name = column.Name
+	}
+	return p.derive(text, name, b, n)
 }
 
 func (p *Plan) derive(text, name string, b *binder, n *node) (*Plan, error) {
