@@ -237,7 +237,7 @@ func (n *node) unify(first int) (*Type, error) {
 			}
 			other := arg.expr.brief()
 			if arg.cells == nil {
-				other += ", of type " + arg.t.name
+				other += ", of type " + arg.t.name + "; cast one of them"
 			}
 			return nil, fmt.Errorf("%s, so it cannot be %s with %s", lead.describe(), verb, other)
 		}

@@ -103,9 +103,10 @@ func TestFaultsNameTheirCause(t *testing.T) {
 	n, s := col("n"), col("s")
 	for want, e := range map[string]*frame.Expr{
 		`no column "bgi" (did you mean "big"?)`:                      col("bgi"),
-		`the column "s" holds String values, but + needs numbers`:    apply("+", s, 1),
+		`the column "s" holds String values, but * needs numbers`:    apply("*", s, 1),
+		`to add, or cast("String") to join texts`:                    apply("+", s, n),
 		`"n" holds Int64 values, so it cannot be compared with "7"`:  apply("==", n, "7"),
-		`cannot be mixed with col("s"), of type String`:              apply("when", col("b"), n, s),
+		`cannot be mixed with col("s"), of type String; cast one`:    apply("when", col("b"), n, s),
 		`cannot be compared with nan`:                                apply("==", n, nan),
 		`only finite numbers`:                                        apply("fill", col("x"), math.Inf(1)),
 		`row 0, in col("big") + 1: Int64 overflow`:                   apply("+", col("big"), 1),

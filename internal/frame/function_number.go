@@ -3,6 +3,7 @@ package frame
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"math/bits"
 
@@ -13,9 +14,14 @@ var errOverflow = errors.New(`Int64 overflow; cast("Float64") first, if rounding
 
 func init() {
 	functions["+"] = func(n *node) error {
-		if n.args[0].t == String && n.args[1].t == String {
+		switch a, b := n.args[0], n.args[1]; {
+		case a.t == String && b.t == String:
 			n.t, n.kernel = String, concatenate
 			return nil
+		case a.isMissingValue() || b.isMissingValue():
+		case a.t == String || b.t == String:
+			return fmt.Errorf(`%s and %s, but + needs numbers or two Strings; cast("Float64") to add, or cast("String") `+
+				"to join texts", a.describe(), b.describe())
 		}
 		return arithmetic(n, add, func(x, y float64) float64 { return x + y })
 	}
