@@ -37,6 +37,25 @@ class  rows  precision  recall     F1    AUC
 	n.gives(`signs.predict([[-1]], positive: "1", threshold: 0).label(0)`, `"1"`)
 }
 
+func TestAModelPredictsForATableWithNoTarget(t *testing.T) {
+	t.Chdir(t.TempDir())
+	n := newNotebook(t, session.Options{})
+	n.ok(signModel + `
+import aner.data
+let t = data.table({"id": List(7, 8, 9, 10), "x": List(-2, (), 1, 3), "code": List(1, 2, 1, 2),
+	"soil": List("clay", "sand", (), "clay"), "wet": List(true, false, true, true), "y": List("p", "p", "q", "q")})
+let rows = dataset.from_table(t, target: "y", ignore: List("id"), text: List("code"), missing: "impute")
+let model = ml.classifier(nn.sequential(seed: 1).dense(rows.feature_names().len(), 2)).fit(rows, epochs: 5, rate: 0.1)
+let later = t.select("wet", "soil", "id", "code", "x").rename("x", "X")
+model.predict(later).save_csv("predicted.csv")`)
+	n.gives("model.predict(later).probabilities().to_list() == model.predict(rows).probabilities().to_list()", "true")
+	n.gives(`data.read_csv("predicted.csv")["id"]`, "List(7, 8, 9, 10)")
+	n.fails(`model.predict(later.drop("soil"))`, "RuntimeError", "the table lacks", `"soil"`)
+	n.fails(`model.predict(later.derive("X", "a"))`, "RuntimeError", "takes numbers", `"x"`)
+	n.fails(`model.predict(later.derive("X", data.value("2024-01-01").to_date()))`, "RuntimeError", `"X" is a Date`)
+	n.fails(`model.predict(later.head(0))`, "RuntimeError", "no rows")
+}
+
 func TestLargeResultsShowTheirCorners(t *testing.T) {
 	n := newNotebook(t, session.Options{})
 	n.ok(irisModel)

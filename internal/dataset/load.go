@@ -191,7 +191,7 @@ func (e Encoding) ReadCSV(c *tensor.Context, path string, format csv.Format) (*D
 		return nil, err
 	}
 	defer file.Close()
-	types, needed := map[int]*frame.Type{}, map[string]bool{}
+	types := map[int]*frame.Type{}
 	for i := range file.Names {
 		types[i] = frame.String
 	}
@@ -200,7 +200,7 @@ func (e Encoding) ReadCSV(c *tensor.Context, path string, format csv.Format) (*D
 		return nil, fmt.Errorf("the model needs a column that %s lacks: %w", path, err)
 	}
 	for i, source := range sources {
-		if needed[file.Names[source]] = true; e[i].Kind == numberColumn {
+		if e[i].Kind == numberColumn {
 			types[source] = frame.Float64
 		}
 	}
@@ -208,11 +208,38 @@ func (e Encoding) ReadCSV(c *tensor.Context, path string, format csv.Format) (*D
 	if err != nil {
 		return nil, err
 	}
+	needed := map[string]bool{}
+	for _, source := range sources {
+		needed[file.Names[source]] = true
+	}
+	return rowsToPredict(c, t, needed, format.MissingValues)
+}
+
+// FromTable is like ReadCSV, for the rows of a table.
+func (e Encoding) FromTable(c *tensor.Context, t *frame.Table) (*Dataset, error) {
+	sources, err := e.find(t.Names())
+	if err != nil {
+		return nil, fmt.Errorf("the model needs a column that the table lacks: %w", err)
+	}
+	needed := map[string]bool{}
+	for _, source := range sources {
+		column := t.Columns[source]
+		if column.Type == frame.Date || column.Type == frame.Time {
+			return nil, fmt.Errorf("the column %s is a %s, and the model was not trained on one",
+				report.Quote(column.Name), column.Type)
+		}
+		needed[column.Name] = true
+	}
+	return rowsToPredict(c, t, needed, t.Origin.MissingValues)
+}
+
+// rowsToPredict has the needed columns as features, and carries the others.
+func rowsToPredict(c *tensor.Context, t *frame.Table, needed map[string]bool, missing []string) (*Dataset, error) {
 	d, err := rowsOfTable(c, t)
 	if err != nil {
 		return nil, err
 	}
-	d.missingValues = format.MissingValues
+	d.missingValues = missing
 	for _, column := range t.Columns {
 		if needed[column.Name] {
 			d.features = append(d.features, feature{Column: column, stride: 1})

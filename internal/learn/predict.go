@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"aner-kernel/internal/dataset"
+	"aner-kernel/internal/frame"
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/tensor"
 	"aner-kernel/internal/training"
@@ -64,6 +65,15 @@ func (m *Model) Predict(c *tensor.Context, data *dataset.Dataset, decision Decis
 	}
 	predictions, _, err := m.predict(c, m.features(values, data), data, decision)
 	return predictions, err
+}
+
+// PredictTable classifies the rows of a table that has the model's columns, in any order, and needs no target.
+func (m *Model) PredictTable(c *tensor.Context, t *frame.Table, decision Decision) (*Predictions, error) {
+	data, err := m.columns.FromTable(c, t)
+	if err != nil {
+		return nil, err
+	}
+	return m.Predict(c, data, decision)
 }
 
 // PredictTensor classifies rows of features that are encoded, as [Model.FeatureNames] lists them, but not scaled.

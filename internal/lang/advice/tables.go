@@ -100,7 +100,8 @@ var tables = []entry{
 			"`table.summarize({\"median\": data.col(\"age\").median()})`"},
 
 	// Datasets.
-	{"DataTable->Dataset", "write `dataset.from_table($, target: \"name\")`, with the column to predict. " +
-		"A model predicts for a file's rows with predict_csv"},
+	{"DataTable->Dataset", "write `dataset.from_table($, target: \"name\")`, with the column to predict"},
+	{"Predictions.labels Predictions.table Predictions.to_list Predictions->DataTable Predictions->DataColumn",
+		"`range(0, $.rows()).map(fn(row) => $.label(row))` lists the classes in the rows' order, which derive takes"},
 	{"String->Dataset", "a file is read by `dataset.csv(\"people.csv\", target: \"name\")`, or by a model's predict_csv"},
 }

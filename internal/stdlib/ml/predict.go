@@ -3,6 +3,7 @@ package ml
 import (
 	"errors"
 
+	"aner-kernel/internal/frame"
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/learn"
 	"aner-kernel/internal/stdlib/data"
@@ -32,12 +33,16 @@ func inferenceRecords() []builtin.Record {
 			return evaluationType.Return(modelOf(c).Evaluate(host.NN(c), datasetArg(c, "data"), decisionOf(c)))
 		},
 	}, {
-		Signature: "Model.predict(data: Dataset | Tensor, " + decisionParams + ") -> Predictions",
-		Help:      "Classifies rows. A Tensor holds features that are encoded, but not standardized." + twoClasses,
-		Example:   modelExample + "print(model.predict([[5.1, 3.5, 1.4, 0.2]]))",
+		Signature: "Model.predict(data: Dataset | Tensor | DataTable, " + decisionParams + ") -> Predictions",
+		Help: "Classifies rows. A table has the model's columns, in any order, and needs no target. " +
+			"A Tensor holds features that are encoded, but not standardized." + twoClasses,
+		Example: modelExample + "print(model.predict([[5.1, 3.5, 1.4, 0.2]]))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			if features := host.TensorArg(c, "data"); features != nil {
 				return predictionsType.Return(modelOf(c).PredictTensor(host.NN(c), features, decisionOf(c)))
+			}
+			if t, ok := c.Arg("data").Object().(*frame.Table); ok {
+				return predictionsType.Return(modelOf(c).PredictTable(host.NN(c), t, decisionOf(c)))
 			}
 			return predictionsType.Return(modelOf(c).Predict(host.NN(c), datasetArg(c, "data"), decisionOf(c)))
 		},
