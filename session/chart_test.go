@@ -55,6 +55,24 @@ func TestChartsTakeATablesColumns(t *testing.T) {
 	wantParts(t, n.ok(`chart.bar(t["name"], t["delay"])`).Value.Text, "1 bar not shown")
 }
 
+func TestAHeatmapTakesAPivotWithHoles(t *testing.T) {
+	n := chartNotebook(t)
+	n.ok(`import aner.data
+let t = data.table({"month": List(11, 11, 12), "gate": List("A", "B", "B"), "delay": List(25, 40, 31)})
+let wide = t.pivot("month", "gate", "delay")`)
+	drawn := n.ok("chart.heatmap(wide)").Value
+	wantParts(t, drawn.Text, "heatmap: 2×2, from 25 to 40", "1 value not shown")
+	wantParts(t, drawn.SVG, ">A<", ">B<", ">11<", ">12<", ">31<")
+	if strings.Contains(strings.ToLower(drawn.SVG), ">nan<") {
+		t.Error("the missing cell has a figure")
+	}
+	wantParts(t, n.ok(`chart.heatmap(wide, rows: days)`).Value.Text, "2×3, from 11 to 40")
+	n.fails("chart.heatmap(t)", "RuntimeError", `"gate" holds Strings`, "pivot")
+	for _, empty := range []string{"wide.head(0)", `wide.select("A")`, `wide.select("month", "A").tail(1)`} {
+		n.fails("chart.heatmap("+empty+")", "RuntimeError", "no number to draw")
+	}
+}
+
 func TestPointsAreColouredByGroupOrOnAScale(t *testing.T) {
 	n := chartNotebook(t)
 	for by, want := range map[string]string{

@@ -18,7 +18,7 @@ type raster struct {
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
-// shrink averages blocks of a matrix whose elements lie a stride apart.
+// shrink averages blocks of a matrix whose elements lie a stride apart. It skips NaN, and gives that if nothing is left.
 func shrink(ctx context.Context, values []float64, rows, cols, stride, blockRows, blockCols int) (raster, error) {
 	r := raster{nil, ceilDiv(rows, blockRows), ceilDiv(cols, blockCols), blockRows, blockCols}
 	r.cells = make([]float64, r.rows*r.cols)
@@ -29,10 +29,15 @@ func shrink(ctx context.Context, values []float64, rows, cols, stride, blockRows
 			}
 			top, left := row*blockRows, col*blockCols
 			height, width := min(blockRows, rows-top), min(blockCols, cols-left)
-			mean := 0.0
+			mean, count := 0.0, 0.0
 			for i := range height * width {
-				// A running mean is exact for equal values, and halves keep it from overflowing.
-				mean += (values[((top+i/width)*cols+left+i%width)*stride]/2 - mean/2) / float64(i+1) * 2
+				if value := values[((top+i/width)*cols+left+i%width)*stride]; !math.IsNaN(value) {
+					count++ // a running mean is exact for equal values, and halves keep it from overflowing
+					mean += (value/2 - mean/2) / count * 2
+				}
+			}
+			if count == 0 {
+				mean = math.NaN()
 			}
 			r.cells[row*r.cols+col] = mean
 		}
@@ -44,6 +49,7 @@ func shrink(ctx context.Context, values []float64, rows, cols, stride, blockRows
 type Heatmap struct {
 	Rows, Columns []string // nil for their numbers
 	Range         *Range   // of the colours
+	Missing       int      // how many of the values are NaN
 
 	raster
 	shape  [2]int
@@ -55,7 +61,7 @@ const HeatmapBytes = 8 * mostHeatmapCells * mostHeatmapCells
 
 const mostHeatmapCells = 300 // along a side
 
-// NewHeatmap takes finite values, row by row.
+// NewHeatmap takes values row by row, with NaN for a missing one. At least one is finite.
 func NewHeatmap(ctx context.Context, values []float64, rows, cols int) (*Heatmap, error) {
 	cells, err := shrink(ctx, values, rows, cols, 1, ceilDiv(rows, mostHeatmapCells), ceilDiv(cols, mostHeatmapCells))
 	return &Heatmap{raster: cells, shape: [2]int{rows, cols}, values: extentOf(ctx, values)}, cmp.Or(err, ctx.Err())
@@ -68,6 +74,9 @@ func (h *Heatmap) summary() string {
 func (h *Heatmap) notes() (notes []string) {
 	if h.blockRows*h.blockCols > 1 {
 		notes = append(notes, "each cell is the mean of "+Shape(h.blockRows, h.blockCols)+" values")
+	}
+	if h.Missing > 0 {
+		notes = append(notes, Count(h.Missing, "value")+" not shown: missing. A cell with none is grey")
 	}
 	if h.Range.excludes(h.values.low) || h.Range.excludes(h.values.high) {
 		notes = append(notes, "values outside the range have the colours of its ends")
@@ -136,8 +145,14 @@ func (h *Heatmap) draw(page *canvas, c Chart) {
 		// Some viewers blur whatever they enlarge, so each cell is enlarged here.
 		wide, tall := max(1, int(width)/h.cols), max(1, int(p.height)/h.rows)
 		pixels := image.NewPaletted(image.Rect(0, 0, wide*h.cols, tall*h.rows), p.bar.ramp.palette())
+		var lowest uint8
+		if h.Missing > 0 { // the palette is full, so its first colour gives way
+			pixels.Palette[0], lowest = color.Gray{Y: 0xbb}, 1
+		}
 		for i := range pixels.Pix {
-			pixels.Pix[i] = level(p.bar.span.share(h.cells[i/pixels.Stride/tall*h.cols+i%pixels.Stride/wide]))
+			if value := h.cells[i/pixels.Stride/tall*h.cols+i%pixels.Stride/wide]; !math.IsNaN(value) {
+				pixels.Pix[i] = max(lowest, level(p.bar.span.share(value)))
+			}
 		}
 		page.picture(pixels, p.left, p.top, p.right-p.left, p.height)
 		h.writeFigures(page, &p)
@@ -153,6 +168,9 @@ func (h *Heatmap) writeFigures(page *canvas, p *panel) {
 	}
 	figures := make([]string, len(h.cells))
 	for i, value := range h.cells {
+		if math.IsNaN(value) {
+			continue
+		}
 		figures[i] = brief(value)
 		if size := max(math.Abs(h.values.low), math.Abs(h.values.high)); h.values.fractional && size >= 0.1 && size < 10 {
 			figures[i] = Fixed(value, 2)
@@ -162,6 +180,9 @@ func (h *Heatmap) writeFigures(page *canvas, p *panel) {
 		}
 	}
 	for i, value := range h.cells {
+		if figures[i] == "" {
+			continue
+		}
 		style.colour = "#000"
 		if color.GrayModel.Convert(p.bar.ramp.at(p.bar.span.share(value))).(color.Gray).Y < 120 {
 			style.colour = paper

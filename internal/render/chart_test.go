@@ -356,6 +356,13 @@ func TestHeatmap(t *testing.T) {
 		t.Errorf("zero is %s", zero)
 	}
 
+	heatmap, _ = render.NewHeatmap(t.Context(), []float64{1, math.NaN(), 2}, 1, 3)
+	heatmap.Missing = 1
+	cells = draw(t, render.Chart{Heatmap: heatmap}).picture(t, 0)
+	if hole := colourAt(cells, 0.5, 0.5); hole != "bbbbbb" || colourAt(cells, 0.1, 0.5) == hole {
+		t.Errorf("a missing value is %s, and the lowest %s", hole, colourAt(cells, 0.1, 0.5))
+	}
+
 	// The left half has stripes of 0 and 2, and the right half is 3.
 	big := make([]float64, 1200*600)
 	for i := range big {

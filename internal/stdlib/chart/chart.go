@@ -82,10 +82,11 @@ func seriesRecords() []builtin.Record {
 
 func pictureRecords() []builtin.Record {
 	return []builtin.Record{{
-		Signature: `heatmap(values: Tensor, rows?: List | Tensor, columns?: List | Tensor, range?: ` + rangeTypes +
-			`) -> Chart`,
+		Signature: `heatmap(values: Tensor | DataTable, rows?: List | Tensor, columns?: List | Tensor, range?: ` +
+			rangeTypes + `) -> Chart`,
 		Help: "Shows a matrix as colours. rows and columns are its labels, and range the values at the ends of the " +
-			"colours. If the values reach well to both sides of zero, that is white.",
+			"colours. If the values reach well to both sides of zero, that is white. A table, as pivot gives it, " +
+			"has its own labels: its names, and its first column unless rows is given. A missing cell is grey.",
 		Example:    `chart.heatmap([[1, -0.4], [-0.4, 1]], List("age", "speed"), List("age", "speed"))`,
 		Positional: true,
 		Run:        func(c *builtin.Call) (builtin.Value, error) { return changed(c, makeHeatmap) },

@@ -170,4 +170,6 @@ func (col column) label(i int) (string, error) {
 	return col.call.Text(v)
 }
 
-func (col column) labels() ([]string, error) { return each(col, 48, col.label) }
+const labelBytes = 48
+
+func (col column) labels() ([]string, error) { return each(col, labelBytes, col.label) }

@@ -12,34 +12,6 @@ import (
 	"aner-kernel/internal/tensor"
 )
 
-func makeHeatmap(c *builtin.Call, chart *render.Chart) error {
-	t := host.TensorArg(c, "values")
-	shape := t.Shape()
-	rows, cols := shape[len(shape)-2], shape[len(shape)-1]
-	if rows*cols != shape.Count() {
-		return fmt.Errorf("values must be one matrix, not %s; take one with slice, or see them all with chart.images", shape)
-	}
-	values, err := host.NN(c).Values(t)
-	if err == nil {
-		err = c.Reserve(min(8*len(values), render.HeatmapBytes))
-	}
-	if err != nil {
-		return err
-	}
-	heatmap, err := render.NewHeatmap(c.Context, values, rows, cols)
-	if err == nil {
-		heatmap.Rows, err = labelsFor(c, "rows", rows, "row")
-	}
-	if err == nil {
-		heatmap.Columns, err = labelsFor(c, "columns", cols, "column")
-	}
-	if err == nil && c.Has("range") {
-		heatmap.Range, err = rangeOf(c, "range", render.Numbers)
-	}
-	chart.Heatmap = heatmap
-	return err
-}
-
 // labelsFor reads a label for each of count things, or gives nil if the argument is absent.
 func labelsFor(c *builtin.Call, name builtin.ParamName, count int, noun string) ([]string, error) {
 	if !c.Has(name) {
