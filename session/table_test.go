@@ -202,7 +202,7 @@ func TestAMistakeIsAnErrorBeforeAnyRowIsRead(t *testing.T) {
 		`join(shops, on: "shop")`: `"shop"`, `join(t, on: "shop", how: "right")`: `"left"`,
 		`join(shops, on: "units", right_on: "name")`: "Int64", `join(t, "shop", right_on: List())`: "right_on",
 		`pivot("x", "shop", "units")`: `"x"`, `unpivot("x")`: `"x"`, `collect(max_rows: -1)`: "negative",
-		`select(json.parse("1"))`: "not an Int64",
+		`select(json.parse("1"))`: "not an Int64", `summarize({"x": data.count() / data.count().sum()})`: "then derive",
 	} {
 		verb, _, _ := strings.Cut(call, "(")
 		if o := n.fails("plan."+call, "RuntimeError", part); !strings.HasPrefix(o.Error.Message, verb+": ") {

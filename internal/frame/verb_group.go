@@ -74,6 +74,9 @@ func (s *summary) bindResult(e *Expr) (*node, error) {
 			"mean() or first(), or use derive", e.brief())
 	case !slices.Contains(aggregateNames, e.op):
 		return bindCall(e, s.bindResult)
+	case len(e.args) > 0 && slices.Contains(aggregateNames, e.args[0].op):
+		return nil, fmt.Errorf("%s aggregates what is already one value for each group; summarize first, and then "+
+			`derive across the groups, as in data.col("n") / data.col("n").sum()`, e.brief())
 	}
 	n, err := bindCall(e, func(arg *Expr) (*node, error) { return s.bind(arg, s.keys) })
 	if err != nil {

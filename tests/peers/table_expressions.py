@@ -23,6 +23,7 @@ class Term:
     cells: pl.Series
     uses: frozenset[str] = frozenset()
     bare: str | None = None  # the source of a constant, without data.value
+    is_aggregate: bool = False
 
     def __format__(self, spec: str) -> str:
         return self.bare if spec == "bare" and self.bare else self.source
@@ -114,7 +115,12 @@ class Rows:
             cells = self.spanned(pl.DataFrame([*given, groups.alias("group")]), meaning)
         source = operation.source.format(*operands, *map(literal, settings))
         uses = frozenset({operation.name}).union(*(operand.uses for operand in operands))
-        return Term(source, cells if cells.dtype == pl.Int128 else cells.cast(TYPES[kind]), uses)
+        return Term(
+            source,
+            cells if cells.dtype == pl.Int128 else cells.cast(TYPES[kind]),
+            uses,
+            is_aggregate=operation in AGGREGATES,
+        )
 
     def spanned(self, given: pl.DataFrame, meaning: pl.Expr) -> pl.Series:
         return given.with_columns(meaning.over("group"))["result"]
@@ -157,6 +163,8 @@ class Groups(Rows):
         while True:
             try:
                 operation, operands = rows.draw(AGGREGATES, kind, self.random.choice([1, 1, 3]))
+                if operands and operands[0].is_aggregate:  # summarize refuses it
+                    continue
                 return self.settled(self.apply(operation, operands, kind, self.groups), operation, operands, spans=True)
             except Unsuited:
                 continue
