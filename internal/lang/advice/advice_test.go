@@ -99,6 +99,7 @@ func habitOf(key string) (code, subject string) {
 	case isLabel:
 		calls := map[string]string{
 			"print": "print(", "List": "xs.sort(", "nn": "nn.sum(t, ", "files": "files.list(", "DataTable": "table.unique(",
+			"DataColumn": "age.rank(",
 		}
 		return calls[owner] + argument + ": 1)", subject
 	case argument != "" && member == "":
