@@ -76,7 +76,7 @@ func (h *Heatmap) notes() (notes []string) {
 		notes = append(notes, "each cell is the mean of "+Shape(h.blockRows, h.blockCols)+" values")
 	}
 	if h.Missing > 0 {
-		notes = append(notes, Count(h.Missing, "value")+" not shown: missing. A cell with none is grey")
+		notes = append(notes, Count(h.Missing, "value")+" not shown: missing (grey)")
 	}
 	if h.Range.excludes(h.values.low) || h.Range.excludes(h.values.high) {
 		notes = append(notes, "values outside the range have the colours of its ends")
