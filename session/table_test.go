@@ -269,6 +269,11 @@ func TestVerbsReportWhatTheyLoseOrMultiply(t *testing.T) {
 	}
 }
 
+func TestALargeTotalShowsItsCents(t *testing.T) {
+	shown := tableNotebook(t).ok(`data.table({"total": List(1013826.7312500001, 1 / 3, 1e20 / 3)})`).Value.Text
+	wantParts(t, shown, "1013826.73\n", "0.333333", "3.33333e+19")
+}
+
 func TestAPlanShowsItsSteps(t *testing.T) {
 	n := tableNotebook(t)
 	shown := n.ok(`plan.filter(units > 1).group("shop").summarize({"sold": units.sum()}).sort("sold")`).Value.Text

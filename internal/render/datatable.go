@@ -1,6 +1,7 @@
 package render
 
 import (
+	"math"
 	"strings"
 
 	"aner-kernel/internal/frame"
@@ -121,6 +122,9 @@ func dataCell(c *frame.Column, row int) string {
 	const longest = 12
 	if text := c.Format(row); c.Type != frame.Float64 || len(text) <= longest {
 		return text
+	}
+	if size := math.Abs(c.Numbers[row]); size >= 999_999.5 && size < 1e12 { // a total of money needs no exponent
+		return Fixed(c.Numbers[row], 2)
 	}
 	return Number(c.Numbers[row])
 }
