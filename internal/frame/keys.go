@@ -30,20 +30,26 @@ type keySlot struct {
 	number int32 // 1 + the key's, or 0 in a free slot
 }
 
+// start takes the names and types of the keys, if it has none yet.
+func (n *numbering) start(like []*Column) error {
+	if n.slots != nil {
+		return nil
+	}
+	n.slots = make([]keySlot, 16)
+	for _, c := range like {
+		n.keys = append(n.keys, &Column{Name: c.Name, Type: c.Type})
+	}
+	return n.Budget.Reserve(len(like) * ColumnBytes)
+}
+
 // add numbers the rows. A missing cell is a key like any other. The result lasts until the next call.
 func (n *numbering) add(keys []*Column, rows int) ([]int32, error) {
 	if err := extend(n.Env, &n.numbers, rows); err != nil || len(keys) == 0 {
 		n.count = min(n.count+rows, 1)
 		return n.numbers[:min(rows, len(n.numbers))], err
 	}
-	if n.keys == nil {
-		if err := n.Budget.Reserve(len(keys) * ColumnBytes); err != nil {
-			return nil, err
-		}
-		for _, c := range keys {
-			n.keys = append(n.keys, &Column{Name: c.Name, Type: c.Type})
-		}
-		n.slots = make([]keySlot, 16)
+	if err := n.start(keys); err != nil {
+		return nil, err
 	}
 	// The stretches grow, since the early rows are mostly new and the later ones mostly known.
 	const longest = 32 * rowsPerTask

@@ -88,7 +88,9 @@ func (s *summary) bindResult(e *Expr) (*node, error) {
 
 func (s *summary) run(r *run, p *Plan) (*Table, error) {
 	g := grouping{summary: s, numbers: numbering{Env: r.Env}, evaluators: make([]evaluator, len(s.results))}
-	g.firsts = pile{columns: &Table{Columns: s.columns.at(s.keys)}, wanted: slices.Repeat([]bool{true}, len(s.keys))}
+	if err := g.numbers.start(s.columns.at(s.keys)); err != nil { // there may be no batch
+		return nil, err
+	}
 	for i := range g.evaluators {
 		g.evaluators[i].Env = r.Env
 	}
@@ -110,7 +112,6 @@ func (s *summary) run(r *run, p *Plan) (*Table, error) {
 type grouping struct {
 	*summary
 	numbers    numbering
-	firsts     pile // the keys of each group
 	totals     []accumulator
 	evaluators []evaluator // one for each result, so that each has its own remarks
 }
@@ -118,22 +119,10 @@ type grouping struct {
 // add takes a batch in parts that stay in the cache.
 func (g *grouping) add(batch *Table, seen int) error {
 	const partRows = 32 * rowsPerTask
-	env := g.numbers.Env
 	for start := 0; start < batch.Rows; start += partRows {
-		part, known := batch.view(start, min(start+partRows, batch.Rows)), g.numbers.count
-		keys := &Table{Columns: part.at(g.keys), Rows: part.Rows}
-		groups, err := g.numbers.add(keys.Columns, part.Rows)
+		part := batch.view(start, min(start+partRows, batch.Rows))
+		groups, err := g.numbers.add(part.at(g.keys), part.Rows)
 		if err != nil {
-			return err
-		}
-		rows, err := g.numbers.firstRows(groups, known)
-		if err != nil {
-			return err
-		}
-		if keys, err = env.take(keys, g.firsts.wanted, rows); err != nil {
-			return err
-		}
-		if err := g.firsts.add(keys); err != nil {
 			return err
 		}
 		if err := g.addCells(part, groups, seen+start); err != nil {
@@ -168,10 +157,7 @@ func (g *grouping) addCells(part *Table, groups []int32, seen int) (err error) {
 }
 
 func (g *grouping) table() (*Table, error) {
-	groups, err := g.firsts.table(g.numbers.Env)
-	if err != nil {
-		return nil, err
-	}
+	groups := &Table{Columns: g.numbers.keys, Rows: g.numbers.count}
 	if len(g.keys) == 0 {
 		groups.Rows = 1
 	}
