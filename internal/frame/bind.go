@@ -145,6 +145,8 @@ func (n *node) need(i int, what string, types ...*Type) error {
 			Int64: `; convert it with cast("Float64")`, Bool: `; compare it, or convert it with cast("Bool")`,
 			Date: "; convert it with to_date() or to_time()", Time: "; convert it with to_time()",
 		}[types[0]]
+	} else if (arg.t == Date || arg.t == Time) && (n.expr.op == "+" || n.expr.op == "-") {
+		advice = "; write a.days_since(b), or a.add_days(n)"
 	} else if types[0] == String {
 		advice = `; convert it with cast("String")`
 	}

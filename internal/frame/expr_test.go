@@ -74,6 +74,9 @@ func TestExpressions(t *testing.T) {
 		{apply("cast", apply("*", x, -1.5), "Int64"), "Int64 -3 _ 0 0", 0},
 		{apply("cast", d, "Time"), "Time 1970-01-01 00:00:00 1971-01-01 00:00:00 _ 1969-12-31 00:00:00", 0},
 		{apply("+", apply("upper", apply("trim", s)), "!"), "String ÅB! 12! _ X!", 0},
+		{apply("add_days", d, n), "Date 1970-01-08 1970-12-25 _ 1969-12-31", 0},
+		{apply("add_days", apply("cast", d, "Time"), 59), "Time 1970-03-01 00:00:00 1971-03-01 00:00:00 _ 1970-02-28 00:00:00", 0},
+		{apply("add_days", d, col("big")), "", 0},
 		{apply("len", s), "Int64 4 2 _ 1", 0},
 		{apply("slice", s, 1, -1), "String Åb  _ ", 0},
 		{apply("-", n, apply("max", n)), "Int64 0 -14 _ -7", 0},
@@ -118,6 +121,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		`a quantile lies from 0 to 1`:                                apply("quantile", n, 50),
 		`round needs a plain Int64 value, not col("n")`:              apply("round", n, n),
 		`col("n").over("g"): over needs an aggregate`:                testkit.Must(n.Over(names("g"))),
+		`a.add_days(n)`:                                              apply("+", col("d"), 1),
 		`low is above its high`:                                      apply("clip", n, 2, 1),
 	} {
 		_, _, err := derived(t, e)

@@ -2,6 +2,7 @@ package frame
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -14,7 +15,7 @@ import (
 func init() {
 	functions["to_date"] = func(n *node) error { return bindCalendarReader(n, Date) }
 	functions["to_time"] = func(n *node) error { return bindCalendarReader(n, Time) }
-	functions["days_since"], functions["format"] = bindDaysSince, bindFormat
+	functions["days_since"], functions["add_days"], functions["format"] = bindDaysSince, bindAddDays, bindFormat
 	for name, get := range map[string]func(time.Time) int{
 		"year": time.Time.Year, "day": time.Time.Day,
 		"hour": time.Time.Hour, "minute": time.Time.Minute, "second": time.Time.Second,
@@ -121,6 +122,23 @@ func bindDaysSince(n *node) error {
 	n.t, n.kernel = Float64, func(out *vector, in []*vector) {
 		for row, moment := range in[0].Integers {
 			out.Numbers[row] = calendar.Time(moment).DaysSince(calendar.Time(in[1].Integers[row]))
+		}
+	}
+	return err
+}
+
+var errBeyondCalendar = errors.New("the day is outside the years 0 to 9999")
+
+func bindAddDays(n *node) error {
+	err := cmp.Or(n.needCalendar(0), n.need(1, "an Int64 count of days", Int64))
+	unit := unitOf(n.args[0].t)
+	n.t, n.kernel = n.args[0].t, func(out *vector, in []*vector) {
+		for row, cell := range in[0].Integers {
+			day, days := (calendar.Time(cell) * unit).Date(), calendar.Date(in[1].Integers[row])
+			out.Integers[row] = cell + int64(days.Start()/unit)
+			if days < calendar.FirstDate-day || days > calendar.LastDate-day {
+				out.fail(row, errBeyondCalendar)
+			}
 		}
 	}
 	return err

@@ -29,9 +29,6 @@ func init() {
 		if len(n.args) == 1 {
 			return unary(n, func(a int64) (int64, error) { return subtract(0, a) }, func(x float64) float64 { return -x })
 		}
-		if t := n.args[0].t; t == Date || t == Time {
-			return errors.New(n.args[0].describe() + ", which - does not take; write a.days_since(b)")
-		}
 		return arithmetic(n, subtract, func(x, y float64) float64 { return x - y })
 	}
 	functions["*"] = func(n *node) error { return arithmetic(n, multiply, func(x, y float64) float64 { return x * y }) }

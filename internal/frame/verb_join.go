@@ -17,7 +17,8 @@ type join struct {
 	left, right         *Plan
 	how                 string
 	leftKeys, rightKeys []int
-	carried             []int // the right columns that follow the left ones
+	keys                []*Column // for the types in which they are matched
+	carried             []int     // the right columns that follow the left ones
 	columns             *Table
 }
 
@@ -58,6 +59,8 @@ func (j *join) onlyFilters() bool { return j.how == "semi" || j.how == "anti" }
 
 func (j *join) bindKeys(on, rightOn []string) (err error) {
 	switch {
+	case j.how == "right":
+		return errors.New(`for a right join, exchange the tables and write how: "left"`)
 	case !slices.Contains(JoinKinds, j.how):
 		return fmt.Errorf("how must be one of %s, not %s", report.QuoteAll(JoinKinds), quote(j.how))
 	case len(on) == 0:
@@ -72,7 +75,10 @@ func (j *join) bindKeys(on, rightOn []string) (err error) {
 		return fmt.Errorf("in the right table, %w; right_on names its keys if they are called otherwise", err)
 	}
 	for i, left := range j.left.columns.at(j.leftKeys) {
-		if right := j.right.columns.Columns[j.rightKeys[i]]; left.Type != right.Type {
+		right := j.right.columns.Columns[j.rightKeys[i]]
+		j.keys = append(j.keys, &Column{Name: left.Name, Type: commonType(left.Type, right.Type)})
+		// An outer join puts right keys in the left column, so that must be able to hold them.
+		if t := j.keys[i].Type; t == nil || j.how == "outer" && t != left.Type {
 			return fmt.Errorf("the key %s holds %s values on the left, but %s holds %s values on the right; "+
 				"cast one of them with derive", quote(left.Name), left.Type, quote(right.Name), right.Type)
 		}
@@ -84,11 +90,12 @@ func (j *join) bindKeys(on, rightOn []string) (err error) {
 type matcher struct {
 	*join
 	*run
-	wanted  []bool
-	held    *Table // the right rows
-	numbers numbering
-	members members
-	matched []bool // the right rows, for an outer join
+	wanted   []bool
+	held     *Table // the right rows
+	heldKeys []*Column
+	numbers  numbering
+	members  members
+	matched  []bool // the right rows, for an outer join
 
 	seen, unmatched, added int // rows of the left plan; of those; and of the result beyond them
 }
@@ -121,7 +128,10 @@ func (m *matcher) holdRight() (err error) {
 	if m.held, err = rows.table(m.Env); err != nil {
 		return err
 	}
-	groups, err := m.numbers.add(m.held.at(m.rightKeys), m.held.Rows)
+	if m.heldKeys, err = m.keysOf(m.held, m.rightKeys, 0); err != nil {
+		return err
+	}
+	groups, err := m.numbers.add(m.heldKeys, m.held.Rows)
 	if err != nil {
 		return err
 	}
@@ -131,8 +141,24 @@ func (m *matcher) holdRight() (err error) {
 	return err
 }
 
+// keysOf gives the keys of a batch that so many rows came before, in the types in which they are matched.
+func (m *matcher) keysOf(batch *Table, positions []int, before int) (keys []*Column, err error) {
+	e := &evaluator{Env: m.Env, seen: before}
+	e.use(batch)
+	keys = make([]*Column, len(positions))
+	for i := 0; err == nil && i < len(keys); i++ {
+		keys[i], err = e.widened(positions[i], m.keys[i])
+	}
+	return keys, err
+}
+
 func (m *matcher) match(batch *Table, emit sink) error {
-	groups, err := m.numbers.find(batch.at(m.leftKeys), batch.Rows)
+	keys, err := m.keysOf(batch, m.leftKeys, m.seen)
+	if err != nil {
+		return err
+	}
+	m.seen += batch.Rows
+	groups, err := m.numbers.find(keys, batch.Rows)
 	if err != nil {
 		return err
 	}
@@ -153,7 +179,7 @@ func (m *matcher) match(batch *Table, emit sink) error {
 	if err := m.reserve(total, sameLeft); err != nil {
 		return err
 	}
-	m.seen, m.unmatched, m.added = m.seen+batch.Rows, m.unmatched+unmatched, m.added+added
+	m.unmatched, m.added = m.unmatched+unmatched, m.added+added
 	left, rightRows := batch, groups // as they are if no key is repeated, since each row is then the group of its number
 	if !sameLeft || m.numbers.count < m.held.Rows {
 		var leftRows []int32
@@ -270,7 +296,7 @@ func (m *matcher) emitRest(emit sink) error {
 	for i, c := range m.left.columns.Columns {
 		source, listed := &Column{Type: c.Type}, none
 		if key := slices.Index(m.leftKeys, i); key >= 0 {
-			source, listed = m.held.Columns[m.rightKeys[key]], rows
+			source, listed = m.heldKeys[key], rows
 		}
 		if m.wanted[i] {
 			if left[i], err = m.takeCells(source, listed); err != nil {

@@ -34,6 +34,10 @@ func TestVerbs(t *testing.T) {
 		"shop: b b a b b; n: 1 1 2 _ _; n_right: 0.2 0.5 0.4 0.2 0.5 [join_unmatched 2] [join_multiplied 2]": join("inner"),
 		"shop: b b a _ b b c z _; n: 1 1 2 3 _ _ 1 _ _; n_right: 0.2 0.5 0.4 _ 0.2 0.5 _ 0.1 0.3 " +
 			"[join_multiplied 2]": join("outer"),
+		"shop: b a c; n: 1 2 1; shop_right: z b z [join_unmatched 2]": func(p *frame.Plan) (*frame.Plan, error) {
+			numbers := tableOf(column("shop", frame.String, "z", "b", "a"), column("n", frame.Float64, 1.0, 2.0, 3.5))
+			return p.Join(numbers.Plan(), names("n"), nil, "inner")
+		},
 		"shop: b a b; n: 1 2 _": join("semi"),
 		"shop: _ c; n: 3 1":     join("anti"),
 		"shop: c b b a _; n: 1 1 _ 2 3": func(p *frame.Plan) (*frame.Plan, error) {

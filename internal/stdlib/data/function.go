@@ -68,6 +68,8 @@ var families = []family{{"3, (), 8", derived, []method{
 	{"weekday()", "The day of the week of a Date or a Time; Monday is 1, and Sunday 7.", "weekday()"},
 	{"days_since(other: DataColumn | Date | Time | String)", "The days from other to the cell: whole between Dates, " +
 		"and with a fraction if either is a Time.", `cast("Date").days_since("2024-01-01")`},
+	{"add_days(days: DataColumn | Int64)", "The Date or Time so many days later, or earlier if days is negative.",
+		"add_days(2)"},
 	{"format(format: String)", "Writes a Date or a Time as a text, in strftime's format.", `format("%Y-%m")`},
 }}, {"4, 1, (), 4, 7", summarized, []method{
 	{"sum()", "The aggregate that adds up numbers, or counts true Bools. With no cells it is missing.", "sum()"},
