@@ -28,7 +28,8 @@ func linesOf(header string, rows int, line func(row int) string) string {
 func TestAFilteredTableKeepsItsIndexOutAndItsMissingValues(t *testing.T) {
 	path := csvFile(t, ",Unnamed: 0.1,x,y\n7,5,1,p\n3,2,-999,q\n9,8,3,q\n4,1,5,other\n")
 	read := must(csv.Read(t.Context(), path, csv.Options{Format: csv.Format{MissingValues: []string{"-999"}}}, nil))
-	kept := must(must(read.Plan().Filter(frametest.Compare("y", "!=", "other"))).Collect(frame.In(t.Context()), frame.Unbounded()))
+	plan := must(read.Plan().Filter(frametest.Compare("y", "!=", "other")))
+	kept := must(plan.Collect(frame.In(t.Context()), frame.Unbounded()))
 	e := savedEncoding(t, must(FromTable(plain(), kept, Options{Target: "y", Missing: "impute"})))
 	later := must(e.ReadCSV(plain(), csvFile(t, "x\n-999\n4\n"), csv.Format{}))
 	wantEncoded(t, e, later, []float64{2, 4}, report.Imputed)

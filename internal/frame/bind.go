@@ -140,14 +140,15 @@ func (n *node) need(i int, what string, types ...*Type) error {
 		return n.convert(i, types[0])
 	}
 	advice := ""
-	if arg.t == String && arg.cells == nil {
+	switch {
+	case arg.t == String && arg.cells == nil:
 		advice = map[*Type]string{
 			Int64: `; convert it with cast("Float64")`, Bool: `; compare it, or convert it with cast("Bool")`,
 			Date: "; convert it with to_date() or to_time()", Time: "; convert it with to_time()",
 		}[types[0]]
-	} else if (arg.t == Date || arg.t == Time) && (n.expr.op == "+" || n.expr.op == "-") {
+	case (arg.t == Date || arg.t == Time) && (n.expr.op == "+" || n.expr.op == "-"):
 		advice = "; write a.days_since(b), or a.add_days(n)"
-	} else if types[0] == String {
+	case types[0] == String:
 		advice = `; convert it with cast("String")`
 	}
 	return fmt.Errorf("%s, but %s needs %s%s", arg.describe(), n.expr.op, what, advice)

@@ -121,7 +121,8 @@ func TestNoResultDependsOnThreadsOrBatches(t *testing.T) {
 		return all
 	}
 	want := results(table.Plan(), 1)
-	for _, got := range [][]*frame.Column{results(table.Plan(), 3), results(frame.Scan(&batched{table: table, rows: 999}), 2)} {
+	file := frame.Scan(&batched{table: table, rows: 999})
+	for _, got := range [][]*frame.Column{results(table.Plan(), 3), results(file, 2)} {
 		for i, c := range want {
 			if !slices.Equal(got[i].Numbers, c.Numbers) || !slices.Equal(got[i].Integers, c.Integers) ||
 				!slices.Equal(got[i].Texts, c.Texts) || !slices.Equal(got[i].Missing, c.Missing) {
@@ -152,7 +153,8 @@ func TestSortAgreesWithAComparisonSort(t *testing.T) {
 			},
 		} {
 			sorted, _, err := collect(t.Context(), must(tableOf(numbers, text, key, x).Plan().Sort(names(by), []bool{true})))
-			if err != nil || !slices.Equal(sorted.Columns[0].Integers, slices.SortedStableFunc(slices.Values(numbers.Integers), compare)) {
+			want := slices.SortedStableFunc(slices.Values(numbers.Integers), compare)
+			if err != nil || !slices.Equal(sorted.Columns[0].Integers, want) {
 				t.Errorf("%d rows by %s are out of order; error = %v", rows, by, err)
 			}
 		}
@@ -173,7 +175,8 @@ func TestAggregatesKeepTheirDigits(t *testing.T) {
 	testkit.Check(t, err)
 	sum, _ := exact.Float64()
 	deviation := math.Sqrt(rows*(rows+1)/12.0) / 8192
-	if c := got.Columns; c[0].Numbers[0] != sum || c[1].Numbers[0] != median || math.Abs(c[2].Numbers[0]/deviation-1) > 1e-13 {
+	c := got.Columns
+	if c[0].Numbers[0] != sum || c[1].Numbers[0] != median || math.Abs(c[2].Numbers[0]/deviation-1) > 1e-13 {
 		t.Errorf("got %s; want %v, %v and %v", show(c...), sum, median, deviation)
 	}
 }

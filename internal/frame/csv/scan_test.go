@@ -124,7 +124,8 @@ func TestBoundsAreInclusiveAndCountWhatIsReturned(t *testing.T) {
 
 func TestProvenanceTracesATableToItsFile(t *testing.T) {
 	file := scanCounties(t, counties)
-	child := collected(t, collected(t, file, frametest.Compare("year", ">", int64(2001))).Plan(), frametest.Compare("fips", "==", "NA"))
+	parent := collected(t, file, frametest.Compare("year", ">", int64(2001)))
+	child := collected(t, parent.Plan(), frametest.Compare("fips", "==", "NA"))
 	digest := fmt.Sprintf(`"%x"`, sha256.Sum256([]byte(counties)))
 	receipt := `{"rows_scanned":3,"rows_returned":1,"source_sha256":` + digest
 	schema := `"schema":[{"name":"fips","type":"String","nullable":false},` +

@@ -22,7 +22,8 @@ func TestSaveCSVQuotesWhatItMustAndKeepsAnExistingFile(t *testing.T) {
 	if err := Save(frame.In(t.Context()).Host, made, path, false); err != nil {
 		t.Fatal(err)
 	}
-	wantError(t, Save(frame.In(t.Context()).Host, &frame.Table{Columns: made.Columns}, path, false), "already exists", "overwrite: true")
+	wantError(t, Save(frame.In(t.Context()).Host, &frame.Table{Columns: made.Columns}, path, false),
+		"already exists", "overwrite: true")
 	const want = "\"a,b\",x\n\"say \"\"hi\"\"\",820\n\"two\nlines\",\nplain,1e-07\n"
 	if got, _ := os.ReadFile(path); string(got) != want {
 		t.Errorf("saved %q", got)

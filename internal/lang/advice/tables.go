@@ -80,7 +80,8 @@ var tables = []entry{
 	{"DataTable.append DataTable.vstack", "write `data.concat(List($, $))`"},
 	{"DataTable.rename/1", "give one old and one new name: `$.rename(\"age\", \"years\")`"},
 	{"DataTable(inplace:)", "a table never changes, and each verb gives a new one: `let some = table.head(2)`"},
-	{"DataTable(subset:) DataTable(axis:) DataTable(columns:)", "give only the names, as in `table.drop_missing(\"age\", \"name\")`"},
+	{"DataTable(subset:) DataTable(axis:) DataTable(columns:)",
+		"give only the names, as in `table.drop_missing(\"age\", \"name\")`"},
 
 	// Expressions.
 	{"DataColumn->Bool", "an expression has a value for each row: `table.filter($ > 30)` keeps rows, and " + useWhen},

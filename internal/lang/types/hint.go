@@ -178,7 +178,8 @@ func (c *checker) typesWith(method string) (types []*builtin.Type) {
 		t := candidate.Type
 		if v := candidate.Variable; v != nil && v.Struct != nil && v.Struct.has(method) {
 			types = append(types, v.Struct.Type)
-		} else if t != nil && t != builtin.ResultType && t.Name == candidate.Name && c.library.Methods(t).Lookup(method) != nil {
+		} else if t != nil && t != builtin.ResultType && t.Name == candidate.Name &&
+			c.library.Methods(t).Lookup(method) != nil {
 			types = append(types, t)
 		}
 	}

@@ -20,7 +20,7 @@ func reshapingVerbs() []builtin.Record {
 			`repeated name gets _right. Rows that are dropped or multiplied are reported.`,
 		Example: `let care = data.table({"species": List("palm", "fern"), "light": List("sun", "shade")})` + "\n" +
 			`print(plants.join(care, on: "species", how: "left"))`,
-		Choices: map[string][]string{"how": {"inner", "left", "outer", "semi", "anti"}},
+		Choices: map[string][]string{"how": frame.JoinKinds},
 		Run:     join,
 	}, {
 		Signature: "pivot(index: String | List, columns: String, values: String)",
