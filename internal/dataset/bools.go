@@ -2,8 +2,6 @@ package dataset
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 
 	"aner-kernel/internal/frame"
 	"aner-kernel/internal/frame/csv"
@@ -37,10 +35,10 @@ func (d *Dataset) asBools(c *tensor.Context, f feature) (*frame.Column, error) {
 	return bools, nil
 }
 
-// parseBool knows true, t and 1, and their opposites, in any case.
+// parseBool also knows 1.0, as pandas writes a column with a gap.
 func parseBool(text string) (truth, ok bool) {
-	if truth, err := strconv.ParseBool(strings.ToLower(text)); err == nil {
-		return truth, true
+	if truth, ok := frame.ParseBool(text); ok {
+		return truth == 1, true
 	}
 	number, ok := csv.ParseNumber(text)
 	return number == 1, ok && (number == 0 || number == 1)

@@ -107,14 +107,21 @@ func parseNumber(text string) (float64, error) {
 	return x, nil
 }
 
-func parseTruth(text string) (int64, error) {
-	switch word := strings.TrimSpace(text); {
-	case word == "1" || strings.EqualFold(word, "true"):
-		return 1, nil
-	case word == "0" || strings.EqualFold(word, "false"):
-		return 0, nil
+// ParseBool reads true, t or 1 as 1, and their opposites as 0, in any letter case.
+func ParseBool(text string) (int64, bool) {
+	truth, err := strconv.ParseBool(text)
+	if err != nil && len(text) <= len("false") {
+		truth, err = strconv.ParseBool(strings.ToLower(text))
 	}
-	return 0, textError{text, "is not true, false, 1 or 0"}
+	return truthOf(truth), err == nil
+}
+
+func parseTruth(text string) (int64, error) {
+	truth, ok := ParseBool(strings.TrimSpace(text))
+	if !ok {
+		return 0, textError{text, "is not true, false, t, f, 1 or 0"}
+	}
+	return truth, nil
 }
 
 func parseDate(text string) (int64, error) {

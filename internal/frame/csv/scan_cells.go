@@ -134,11 +134,8 @@ func (*strictColumn) integer(cell []byte, _ int) (int64, error) {
 }
 
 func (*strictColumn) truth(cell []byte, _ int) (int64, error) {
-	switch {
-	case string(cell) == "1" || len(cell) == len("true") && bytes.EqualFold(cell, []byte("true")):
-		return 1, nil
-	case string(cell) == "0" || len(cell) == len("false") && bytes.EqualFold(cell, []byte("false")):
-		return 0, nil
+	if truth, ok := frame.ParseBool(borrow(cell)); ok {
+		return truth, nil
 	}
 	return 0, strconv.ErrSyntax
 }
@@ -174,7 +171,7 @@ func (c *strictColumn) explain(err error, b *block, row int) error {
 	case b.lines[row] == 1 && !isDigit(cell[0]) && !isNumber(trimmed):
 		fix = "if the line is a header, leave out names; else correct the cell"
 	case t == frame.Bool:
-		fix = `a Bool is true or false in any letter case, or 1 or 0; declare the column "String" for other words`
+		fix = `a Bool is true, false, t or f in any letter case, or 1 or 0; declare the column "String" for other words`
 	case t == frame.Date || t == frame.Time:
 		return fmt.Errorf(`%w; for another format, declare the column "String" and use to_%s`,
 			err, strings.ToLower(t.String()))
