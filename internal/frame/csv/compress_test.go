@@ -106,7 +106,7 @@ func TestSaveCompressesByTheName(t *testing.T) {
 		"a.gz.csv":  func(in io.Reader) (io.Reader, error) { return in, nil },
 	} {
 		path := filepath.Join(t.TempDir(), name)
-		testkit.Check(t, Save(frame.In(t.Context()).Host, made, path, false))
+		testkit.Check(t, Save(frame.In(t.Context()), made, path, false))
 		stored, _ := os.ReadFile(path)
 		in, err := unpack(bytes.NewReader(stored))
 		testkit.Check(t, err)

@@ -50,7 +50,7 @@ func FuzzRead(f *testing.F) {
 
 func checkScansBack(t *testing.T, read *frame.Table) {
 	var saved bytes.Buffer
-	if err := writeTable(frame.In(t.Context()).Host, &saved, read, true); err != nil {
+	if err := writeTable(frame.In(t.Context()), &saved, read, true); err != nil {
 		t.Fatal(err)
 	}
 	if otherFormat(saved.Bytes()) != "" || compression(saved.Bytes()) != "" {

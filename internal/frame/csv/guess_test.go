@@ -196,7 +196,7 @@ func TestARowWithNoValueSurvivesASave(t *testing.T) {
 		{Name: "b", Type: frame.String, Texts: []string{"", "x"}, Missing: []bool{true}},
 	}}
 	var saved strings.Builder
-	if err := writeTable(frame.In(t.Context()).Host, &saved, made, true); err != nil {
+	if err := writeTable(frame.In(t.Context()), &saved, made, true); err != nil {
 		t.Fatal(err)
 	}
 	wantTable(t, saved.String(), Format{}, "a:Int64[_|1] b:String[_|x]")

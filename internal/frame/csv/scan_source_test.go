@@ -86,7 +86,7 @@ func TestWhatIsSavedScansBackTheSame(t *testing.T) {
 	for threads, name := range []string{"f.csv.zst", "f.csv", "f.csv.gz"} {
 		path, env := filepath.Join(t.TempDir(), name), frame.In(t.Context())
 		env.Threads = threads
-		testkit.Check(t, Save(env.Host, made, path, false))
+		testkit.Check(t, Save(env, made, path, false))
 		plan, _ := Strict{}.Scan(path, made.Schema())
 		got, err := plan.Collect(env, frame.Unbounded())
 		testkit.Check(t, err)

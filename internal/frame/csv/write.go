@@ -27,15 +27,15 @@ func SaveFile(ctx context.Context, path string, overwrite bool, write func(io.Wr
 //
 // Numbers have the shortest digits that read back the same, and a row with no value starts with "", which tells it
 // from the empty rows that a spreadsheet leaves behind.
-func Save(host tasks.Host, t *frame.Table, path string, overwrite bool) error {
-	return SaveFile(host.Context, path, overwrite, func(w io.Writer) error { return writeTable(host, w, t, true) })
+func Save(env frame.Env, t *frame.Table, path string, overwrite bool) error {
+	return SaveFile(env.Context, path, overwrite, func(w io.Writer) error { return writeTable(env, w, t, true) })
 }
 
 // Digest gives the SHA-256 of a table's text.
 func Digest(ctx context.Context, t *frame.Table) (string, error) {
 	digest := sha256.New()
 	// Digests never change, so wider empty rows have no quotes.
-	err := writeTable(tasks.Host{Context: ctx, Threads: 1}, digest, t, len(t.Columns) == 1)
+	err := writeTable(frame.Env{Host: tasks.Host{Context: ctx, Threads: 1}}, digest, t, len(t.Columns) == 1)
 	return hex.EncodeToString(digest.Sum(nil)), err
 }
 
@@ -46,38 +46,42 @@ type part struct {
 }
 
 // writeTable has the threads fill some parts while those before them are written.
-func writeTable(host tasks.Host, w io.Writer, t *frame.Table, quoteEmptyRows bool) error {
+func writeTable(env frame.Env, w io.Writer, t *frame.Table, quoteEmptyRows bool) error {
 	const partCells, partBytes, mostParts = 1 << 13, 256 << 10, 16
-	fill := func(p *part) {
+	fill := func(p *part) error {
 		text, row := p.text[:0], p.next
 		for ; row < p.end && len(text) < partBytes; row++ {
 			text = appendRow(text, t, row, quoteEmptyRows)
 		}
+		grown := cap(text) - cap(p.text)
 		p.text, p.next = text, row
+		return cmp.Or(env.Context.Err(), env.Budget.Reserve(2*grown)) // with what it grew out of
 	}
 	write := func(parts []part) error {
 		for i := range parts {
-			for p := &parts[i]; len(p.text) > 0; fill(p) { // a part of long texts takes several turns
-				if _, err := w.Write(p.text); err != nil || host.Context.Err() != nil {
-					return cmp.Or(err, host.Context.Err())
+			for p := &parts[i]; len(p.text) > 0; { // a part of long texts takes several turns
+				if _, err := w.Write(p.text); err != nil {
+					return err
+				}
+				if err := fill(p); err != nil {
+					return err
 				}
 			}
 		}
 		return nil
 	}
-	count := min(4*cmp.Or(host.Threads, runtime.GOMAXPROCS(0)), mostParts)
+	count := min(4*cmp.Or(env.Threads, runtime.GOMAXPROCS(0)), mostParts)
 	full, filling := make([]part, count), make([]part, count)
 	full[0].text = appendRecord(nil, t.Names(), false)
 	rows := max(1, partCells/max(1, len(t.Columns)))
 	for start := 0; start < t.Rows; start, full, filling = start+count*rows, filling, full {
-		err := tasks.Run(host.Threads, 1+min(count, (t.Rows-start+rows-1)/rows), func(task int) error {
+		err := tasks.Run(env.Threads, 1+min(count, (t.Rows-start+rows-1)/rows), func(task int) error {
 			if task == 0 {
 				return write(full)
 			}
 			p := &filling[task-1]
 			p.next, p.end = start+(task-1)*rows, min(start+task*rows, t.Rows)
-			fill(p)
-			return nil
+			return fill(p)
 		})
 		if err != nil {
 			return err

@@ -19,17 +19,17 @@ func TestSaveCSVQuotesWhatItMustAndKeepsAnExistingFile(t *testing.T) {
 		{Name: "x", Type: frame.Float64, Numbers: []float64{820, 0, 1e-7}, Missing: []bool{false, true}},
 	}}
 	path := filepath.Join(t.TempDir(), "out.csv")
-	if err := Save(frame.In(t.Context()).Host, made, path, false); err != nil {
+	if err := Save(frame.In(t.Context()), made, path, false); err != nil {
 		t.Fatal(err)
 	}
-	wantError(t, Save(frame.In(t.Context()).Host, &frame.Table{Columns: made.Columns}, path, false),
+	wantError(t, Save(frame.In(t.Context()), &frame.Table{Columns: made.Columns}, path, false),
 		"already exists", "overwrite: true")
 	const want = "\"a,b\",x\n\"say \"\"hi\"\"\",820\n\"two\nlines\",\nplain,1e-07\n"
 	if got, _ := os.ReadFile(path); string(got) != want {
 		t.Errorf("saved %q", got)
 	}
 	wantTable(t, want, Format{}, dump(made))
-	if err := Save(frame.In(t.Context()).Host, made, path, true); err != nil {
+	if err := Save(frame.In(t.Context()), made, path, true); err != nil {
 		t.Error(err)
 	}
 }
@@ -37,7 +37,7 @@ func TestSaveCSVQuotesWhatItMustAndKeepsAnExistingFile(t *testing.T) {
 func TestCellsAreSavedAsTheyPrint(t *testing.T) {
 	made := randomTable(rand.New(rand.NewPCG(3, 4)), 2000)
 	var got, want strings.Builder
-	testkit.Check(t, writeTable(frame.In(t.Context()).Host, &got, made, true))
+	testkit.Check(t, writeTable(frame.In(t.Context()), &got, made, true))
 	testkit.Check(t, WriteRows(t.Context(), &want, made.Names(), made.Rows, func(cells []string, row int) {
 		for i, c := range made.Columns {
 			cells[i] = c.Format(row)

@@ -44,7 +44,7 @@ func csvRecords() []builtin.Record {
 		Example: PlantsExample + `plants.save_csv("plants.csv")`,
 		Serial:  true,
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return builtin.Unit, csv.Save(envOf(c).Host, tableArg(c), c.Str("path"), c.Bool("overwrite"))
+			return builtin.Unit, csv.Save(envOf(c), tableArg(c), c.Str("path"), c.Bool("overwrite"))
 		},
 	}}
 }
