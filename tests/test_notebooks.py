@@ -24,6 +24,7 @@ def notebooks(tmp_path):
     return shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
 def test_the_notebook_runs(notebooks, path):
     saved = nbformat.read(path, as_version=4)
