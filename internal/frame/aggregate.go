@@ -19,12 +19,8 @@ type accumulator interface {
 	result(count int) (*Column, error)
 }
 
-var aggregateNames = []string{
-	"count", "distinct", "sum", "mean", "std", "min", "max", "first", "last", "median", "quantile",
-}
-
 func init() {
-	functions["count"] = func(n *node) error {
+	aggregates["count"] = func(n *node) error {
 		n.t, n.aggregate = Int64, folding(Int64, func(counts []int64, groups []int32, _ *Column) {
 			for _, group := range groups {
 				counts[group]++
@@ -32,11 +28,11 @@ func init() {
 		}, func(count int64) (int64, error) { return count, nil })
 		return nil
 	}
-	functions["distinct"] = func(n *node) error {
+	aggregates["distinct"] = func(n *node) error {
 		n.t, n.aggregate = Int64, func(e Env) accumulator { return &distinctCounter{pairs: numbering{Env: e}} }
 		return nil
 	}
-	functions["sum"] = func(n *node) (err error) {
+	aggregates["sum"] = func(n *node) (err error) {
 		if n.t, err = n.needNumbers(1); n.t == Int64 {
 			n.aggregate = folding(Int64, addIntegers, integerSum.total)
 		} else {
@@ -44,19 +40,19 @@ func init() {
 		}
 		return err
 	}
-	functions["mean"] = func(n *node) error {
+	aggregates["mean"] = func(n *node) error {
 		t, err := n.needNumbers(1)
 		if n.t, n.aggregate = Float64, folding(Float64, addNumbers, numberSum.mean); t == Int64 {
 			n.aggregate = folding(Float64, addIntegers, integerSum.mean)
 		}
 		return err
 	}
-	functions["std"] = func(n *node) error {
+	aggregates["std"] = func(n *node) error {
 		n.t, n.aggregate = Float64, folding(Float64, addSpreads, spread.deviation)
 		return n.asFloats(1)
 	}
 	for _, name := range []string{"min", "max", "first", "last"} {
-		functions[name] = func(n *node) error {
+		aggregates[name] = func(n *node) error {
 			switch n.t = n.args[0].t; n.t {
 			case String:
 				n.aggregate = picking[string](name, n.t)
@@ -68,7 +64,7 @@ func init() {
 			return nil
 		}
 	}
-	functions["median"], functions["quantile"] = bindQuantile, bindQuantile
+	aggregates["median"], aggregates["quantile"] = bindQuantile, bindQuantile
 }
 
 // accumulate adds a batch's cells to their groups, but for the missing ones. There are no cells for data.count().

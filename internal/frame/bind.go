@@ -28,8 +28,20 @@ type node struct {
 // A kernel computes a block of cells.
 type kernel func(out *vector, in []*vector)
 
-// functions has, by name, what checks the arguments of a node and gives it its type and its kernel.
-var functions = map[string]func(n *node) error{}
+// A function checks the arguments of a node, and gives it its type and its kernel, aggregate or window.
+type function = func(n *node) error
+
+// The functions by name: of one row, of a group, and of a row among those of its group.
+var functions, aggregates, windows = map[string]function{}, map[string]function{}, map[string]function{}
+
+func functionNamed(name string) function {
+	for _, kind := range []map[string]function{functions, aggregates, windows} {
+		if f := kind[name]; f != nil {
+			return f
+		}
+	}
+	return nil
+}
 
 // A span is an aggregate or a window, with the columns that group its rows.
 type span struct {
@@ -98,7 +110,7 @@ func bindCall(e *Expr, bindArg func(*Expr) (*node, error)) (n *node, err error) 
 			}
 		}
 	}
-	return n, functions[e.op](n)
+	return n, functionNamed(e.op)(n)
 }
 
 // checkFinite refuses an infinite value where it could reach a column.

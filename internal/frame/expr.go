@@ -50,7 +50,7 @@ var mirrored = map[string]string{"==": "==", "!=": "!=", "<": ">", "<=": ">=", "
 
 // Apply stands for an operator or a function of some arguments, with a method's receiver first.
 func Apply(name string, args ...*Expr) (*Expr, error) {
-	if functions[name] == nil {
+	if functionNamed(name) == nil {
 		return nil, fmt.Errorf("an expression has no function %s", report.Quote(name))
 	}
 	e := &Expr{op: name, args: args}

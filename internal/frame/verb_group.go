@@ -69,12 +69,12 @@ func (s *summary) bindResult(e *Expr) (*node, error) {
 		}
 	}
 	switch {
-	case e.op == "col" || e.op == "over" || slices.Contains(windowNames, e.op):
+	case e.op == "col" || e.op == "over" || windows[e.op] != nil:
 		return nil, fmt.Errorf("%s has a value for each row, not one for each group; add an aggregate such as "+
 			"mean() or first(), or use derive", e.brief())
-	case !slices.Contains(aggregateNames, e.op):
+	case aggregates[e.op] == nil:
 		return bindCall(e, s.bindResult)
-	case len(e.args) > 0 && slices.Contains(aggregateNames, e.args[0].op):
+	case len(e.args) > 0 && aggregates[e.args[0].op] != nil:
 		return nil, fmt.Errorf("%s aggregates what is already one value for each group; summarize first, and then "+
 			`derive across the groups, as in data.col("n") / data.col("n").sum()`, e.brief())
 	}

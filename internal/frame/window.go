@@ -5,10 +5,8 @@ import "slices"
 // A window computes a cell for each row from the cells of the row's group, of which there are count.
 type window func(e *evaluator, groups []int32, count int, cells *Column) (*Column, error)
 
-var windowNames = []string{"shift", "cumsum", "rank"}
-
 func init() {
-	functions["shift"] = func(n *node) error {
+	windows["shift"] = func(n *node) error {
 		setting, err := n.setting(Int64)
 		rows := int64(1)
 		if setting != nil {
@@ -19,7 +17,7 @@ func init() {
 		}
 		return err
 	}
-	functions["cumsum"] = func(n *node) (err error) {
+	windows["cumsum"] = func(n *node) (err error) {
 		n.t, err = n.needNumbers(1)
 		n.window = func(e *evaluator, groups []int32, count int, cells *Column) (*Column, error) {
 			if n.t == Float64 {
@@ -35,7 +33,7 @@ func init() {
 		}
 		return err
 	}
-	functions["rank"] = func(n *node) error {
+	windows["rank"] = func(n *node) error {
 		n.t, n.window = Int64, rank
 		return nil
 	}
