@@ -83,7 +83,7 @@ func (e Env) accumulate(to accumulator, groups []int32, count int, cells *Column
 	}
 	whole := *cells
 	whole.Missing = nil
-	if cells, err = e.takeCells(&whole, rows[:kept]); err != nil {
+	if cells, err = e.takeCells(&whole, rows[:kept], false); err != nil {
 		return err
 	}
 	return to.add(present[:kept], count, cells)

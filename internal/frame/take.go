@@ -30,15 +30,15 @@ func (e Env) newColumn(t *Type, rows int) (*Column, error) {
 	return c, e.Context.Err()
 }
 
-// takeCells copies the listed rows of a column.
-func (e Env) takeCells(source *Column, rows []int32) (*Column, error) {
+// takeCells copies the listed rows of a column. Only with gaps may noRow be among them.
+func (e Env) takeCells(source *Column, rows []int32, gaps bool) (*Column, error) {
 	c, err := e.newColumn(source.Type, len(rows))
 	if err != nil {
 		return nil, err
 	}
 	c.Name, c.Index = source.Name, source.Index
 	var missing []bool
-	if len(source.Missing) > 0 || slices.Contains(rows, noRow) {
+	if len(source.Missing) > 0 || gaps {
 		if missing, err = allocate[bool](e, len(rows)); err != nil {
 			return nil, err
 		}
@@ -58,7 +58,7 @@ func (e Env) take(t *Table, wanted []bool, rows []int32) (taken *Table, err erro
 	taken = &Table{Columns: make([]*Column, len(t.Columns)), Rows: len(rows)}
 	for i, c := range t.Columns {
 		if wanted[i] {
-			if taken.Columns[i], err = e.takeCells(c, rows); err != nil {
+			if taken.Columns[i], err = e.takeCells(c, rows, false); err != nil {
 				return nil, err
 			}
 		}

@@ -266,9 +266,10 @@ func (m *matcher) pairs(groups []int32, total int) (leftRows, rightRows []int32,
 // emitPairs hands on left columns beside the listed right rows.
 func (m *matcher) emitPairs(left []*Column, rightRows []int32, emit sink) error {
 	result := &Table{Columns: slices.Concat(left, make([]*Column, len(m.carried))), Rows: len(rightRows)}
+	gaps := m.how != "inner" && slices.Contains(rightRows, noRow)
 	for i, position := range m.carried {
 		if i += len(left); m.wanted[i] {
-			c, err := m.takeCells(m.held.Columns[position], rightRows)
+			c, err := m.takeCells(m.held.Columns[position], rightRows, gaps)
 			if err != nil {
 				return err
 			}
@@ -299,7 +300,7 @@ func (m *matcher) emitRest(emit sink) error {
 			source, listed = m.heldKeys[key], rows
 		}
 		if m.wanted[i] {
-			if left[i], err = m.takeCells(source, listed); err != nil {
+			if left[i], err = m.takeCells(source, listed, true); err != nil {
 				return err
 			}
 			left[i].Name = c.Name

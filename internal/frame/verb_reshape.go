@@ -191,7 +191,7 @@ func (e Env) pivot(long *Table, index []int, across, values *Column) (*Table, er
 	}
 	result := rowNames.Columns
 	for i := range width {
-		c, err := e.takeCells(values, sources[i*height:(i+1)*height])
+		c, err := e.takeCells(values, sources[i*height:(i+1)*height], long.Rows < len(sources))
 		if err != nil {
 			return nil, err
 		}

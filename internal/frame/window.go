@@ -86,7 +86,7 @@ func (e *evaluator) spread(n *node, groups []int32, count int, cells *Column) (*
 	if err != nil {
 		return nil, err
 	}
-	if c, err = e.takeCells(c, groups); err == nil {
+	if c, err = e.takeCells(c, groups, false); err == nil {
 		e.dropInfinite(c)
 	}
 	return c, err
@@ -109,7 +109,7 @@ func (e Env) shift(groups []int32, count int, cells *Column, by int) (*Column, e
 			}
 		}
 	}
-	return e.takeCells(cells, sources)
+	return e.takeCells(cells, sources, true)
 }
 
 // running passes over missing cells, which stay missing.
