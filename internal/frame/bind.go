@@ -2,6 +2,7 @@ package frame
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -293,7 +294,7 @@ func (n *node) converted(t *Type) (*node, error) {
 	values := evaluator{Env: In(context.Background())}
 	values.use(&Table{Columns: []*Column{n.cells}, Rows: n.cells.Len()})
 	cells, err := values.column(to)
-	if fault, ok := err.(*cellError); ok { //nolint:errorlint // it is not wrapped
+	if fault, ok := errors.AsType[*cellError](err); ok {
 		return nil, fault.cause
 	}
 	return &node{expr: n.expr, t: t, cells: cells}, err

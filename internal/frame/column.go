@@ -100,8 +100,8 @@ func (c *Column) AppendRows(source *Column, rows []int) {
 	c.Type.storage.appendRows(c, source, rows)
 }
 
-// setMissing takes flags that may end in false.
-func (c *Column) setMissing(flags []bool) {
+// SetMissing takes flags that may end in false.
+func (c *Column) SetMissing(flags []bool) {
 	for len(flags) > 0 && !flags[len(flags)-1] {
 		flags = flags[:len(flags)-1]
 	}

@@ -60,7 +60,7 @@ func summarize(ctx context.Context, c *Column) (count, distinct int, figures [5]
 	if c.Type != Float64 { // whose cells are sorted below
 		count, distinct = c.Type.storage.count(ctx, c)
 	}
-	if !c.Type.numeric && c.Type != Bool {
+	if !c.Type.CountsAsNumber() {
 		return count, distinct, figures
 	}
 	values := make([]float64, c.Len())

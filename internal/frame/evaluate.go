@@ -45,7 +45,7 @@ func (e *evaluator) column(n *node) (*Column, error) {
 		n.t.storage.copyTo(c, start, &v.Column)
 		copy(missing[start:], v.Missing)
 	})
-	c.setMissing(missing)
+	c.SetMissing(missing)
 	return c, err
 }
 

@@ -49,7 +49,7 @@ func (e Env) takeCells(source *Column, rows []int32, gaps bool) (*Column, error)
 			missing[i] = rows[i] == noRow || source.IsMissing(int(rows[i]))
 		}
 	})
-	c.setMissing(missing)
+	c.SetMissing(missing)
 	return c, err
 }
 
@@ -77,7 +77,7 @@ func (t *Table) view(start, end int) *Table {
 		if c != nil {
 			part.Columns[i] = &Column{Name: c.Name, Type: c.Type, Index: c.Index}
 			c.Type.storage.view(part.Columns[i], c, start, end)
-			part.Columns[i].setMissing(c.flagsOf(start, end))
+			part.Columns[i].SetMissing(c.flagsOf(start, end))
 		}
 	}
 	return part

@@ -58,6 +58,9 @@ func (t *Type) MarshalText() ([]byte, error) { return []byte(t.name), nil }
 // Numeric reports whether the cells are quantities, which [Column.Float] reads.
 func (t *Type) Numeric() bool { return t.numeric }
 
+// CountsAsNumber is also true of Bool, whose cells Float reads as 0 and 1.
+func (t *Type) CountsAsNumber() bool { return t.numeric || t == Bool }
+
 // CellBytes is what a column's slice takes for each row.
 func (t *Type) CellBytes() int { return t.storage.cellBytes() }
 

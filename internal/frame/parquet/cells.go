@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 	"sync"
 	"unicode/utf8"
 
@@ -68,11 +67,8 @@ func (b *block) give(to *frame.Column, start, end int) {
 	} else {
 		to.Integers, to.Texts = c.words, c.texts
 	}
-	for end = min(end, len(b.missing)); end > start; end-- {
-		if b.missing[end-1] {
-			to.Missing = slices.Clip(b.missing[start:end])
-			return
-		}
+	if b.missing != nil {
+		to.SetMissing(b.missing[start:end])
 	}
 }
 

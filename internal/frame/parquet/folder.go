@@ -140,7 +140,7 @@ func (k partitionKey) cells(t *frame.Type) (cells *madeCells, suits bool) {
 		return &madeCells{word: word}, remark == none && frame.FormatNumber(x) == strings.TrimSuffix(k.value, ".0")
 	case frame.Date:
 		midnight, err := time.Parse(time.DateOnly, k.value)
-		return &madeCells{word: midnight.UnixMicro() / int64(calendar.Day)}, err == nil
+		return &madeCells{word: int64(calendar.Time(midnight.UnixMicro()).Date())}, err == nil
 	case frame.Bool:
 		word := slices.Index([]string{"false", "true"}, k.value)
 		return &madeCells{word: int64(word)}, word >= 0

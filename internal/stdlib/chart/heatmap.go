@@ -74,7 +74,7 @@ func gridOfTable(c *builtin.Call, t *frame.Table) (g grid, _ error) {
 	}
 	g.rows, g.cols, g.values = t.Rows, len(columns), make([]float64, t.Rows*len(columns))
 	for i, column := range columns {
-		if !column.Type.Numeric() && column.Type != frame.Bool {
+		if !column.Type.CountsAsNumber() {
 			return g, fmt.Errorf("the column %s holds %ss, not numbers; drop it, or pivot the table first",
 				report.Quote(column.Name), column.Type)
 		}

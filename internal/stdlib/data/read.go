@@ -164,7 +164,7 @@ func numberColumns(c *builtin.Call, t *frame.Table, args []builtin.Value) ([]*fr
 		if columns[i], err = t.Column(name); err != nil {
 			return nil, err
 		}
-		if kind := columns[i].Type; !kind.Numeric() && kind != frame.Bool {
+		if kind := columns[i].Type; !kind.CountsAsNumber() {
 			fix := "derive a number from it, as with year() or days_since(…)"
 			if kind == frame.String {
 				fix = "dataset.from_table encodes text"
