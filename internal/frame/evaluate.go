@@ -100,19 +100,21 @@ func (e *evaluator) block(n *node, start, rows int) *vector {
 		return e.leaf(n, start, rows)
 	}
 	// The largest argument goes first, so that few vectors wait at once however deep the expression is.
-	in, largest := make([]*vector, len(n.args)), 0
+	var args [mostArguments]*vector
+	largest := 0
 	for i, arg := range n.args {
 		if arg.expr.operations > n.args[largest].expr.operations {
 			largest = i
 		}
 	}
 	for i := range n.args {
-		i = (i + largest) % len(in)
-		if in[i] = e.block(n.args[i], start, rows); in[i].failed != nil {
-			return in[i]
+		i = (i + largest) % len(n.args)
+		if args[i] = e.block(n.args[i], start, rows); args[i].failed != nil {
+			return args[i]
 		}
 	}
 	out := newVector(&e.Env, n.t, rows)
+	in := append(out.room.in[:0], args[:len(n.args)]...)
 	for _, arg := range in {
 		if !n.ownMissing && arg.Missing != nil {
 			flags := out.flags()
@@ -131,6 +133,7 @@ func (e *evaluator) block(n *node, start, rows int) *vector {
 	for _, arg := range in {
 		arg.release()
 	}
+	clear(in)
 	return out
 }
 

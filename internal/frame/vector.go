@@ -22,21 +22,30 @@ type vector struct {
 	room    *vectorRoom
 }
 
+// mostArguments is how many a kernel takes.
+const mostArguments = 3
+
+// A vectorRoom has all that a vector needs, so that computing a block makes no garbage.
 type vectorRoom struct {
+	cells    Column // the next three
 	texts    [blockRows]string
 	integers [blockRows]int64
 	numbers  [blockRows]float64
 	missing  [blockRows]bool
+	in       [mostArguments]*vector // for its kernel
 }
 
-var vectors = sync.Pool{New: func() any { return &vector{room: new(vectorRoom)} }}
+var vectors = sync.Pool{New: func() any {
+	room := new(vectorRoom)
+	room.cells = Column{Texts: room.texts[:], Integers: room.integers[:], Numbers: room.numbers[:]}
+	return &vector{room: room}
+}}
 
 // newVector leaves stale values in the cells.
 func newVector(env *Env, t *Type, rows int) *vector {
 	v := vectors.Get().(*vector)
 	*v = vector{Column: Column{Type: t}, rows: rows, env: env, room: v.room}
-	room := Column{Texts: v.room.texts[:], Integers: v.room.integers[:], Numbers: v.room.numbers[:]}
-	t.storage.view(&v.Column, &room, 0, rows)
+	t.storage.view(&v.Column, &v.room.cells, 0, rows)
 	return v
 }
 
