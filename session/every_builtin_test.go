@@ -36,7 +36,8 @@ var quickBuiltins = strings.Fields(`
 	display(Dataset) display(Network) Evaluation.accuracy Evaluation.f1 Evaluation.loss Evaluation.precision
 	Evaluation.recall Gradients.of History.best_epoch List List.append List.get List.len List.pop List.set
 	ml.classifier Model.epochs Model.execution Model.history Model.network Model.source_device Model.steps
-	Model.training_seconds Network.relu Network.sigmoid Network.tanh nn.backend nn.parameter Plan.on
+	Model.training_seconds Network.conv2d Network.dropout Network.flatten Network.gelu Network.layer_norm
+	Network.max_pool Network.relu Network.reshape Network.sigmoid Network.tanh nn.backend nn.parameter Plan.on
 	Plan.warm_start PrecisionComparison.changed PrecisionComparison.changed_by_seed PrecisionComparison.float32
 	PrecisionComparison.float64 PrecisionComparison.weight_gap Predictions.label Predictions.rows Quantized.restore
 	Quantized.scales Quantized.values SimulationResults.cols SimulationResults.rows SimulationResults.seed

@@ -115,8 +115,8 @@ func (d *description) history(scores []training.Scores) (h *History, err error) 
 
 // impossible allows for the NaN of an epoch without validation.
 func impossible(s training.Scores) bool {
-	return math.IsNaN(s.Loss+s.Accuracy) || math.IsInf(s.Loss+s.Accuracy, 0) ||
-		math.IsInf(s.ValidationLoss, 0) || math.IsInf(s.ValidationAccuracy, 0)
+	return math.IsNaN(s.Loss+s.Score) || math.IsInf(s.Loss+s.Score, 0) ||
+		math.IsInf(s.ValidationLoss, 0) || math.IsInf(s.ValidationScore, 0)
 }
 
 func (s *historySection) listedScores() ([]training.Scores, error) {
@@ -128,8 +128,8 @@ func (s *historySection) listedScores() ([]training.Scores, error) {
 	scores := make([]training.Scores, count)
 	for i := range scores {
 		scores[i] = training.Scores{
-			Loss: s.Loss[i], Accuracy: s.Accuracy[i],
-			ValidationLoss: valueOrNaN(s.ValidationLoss, i), ValidationAccuracy: valueOrNaN(s.ValidationAccuracy, i),
+			Loss: s.Loss[i], Score: s.Accuracy[i],
+			ValidationLoss: valueOrNaN(s.ValidationLoss, i), ValidationScore: valueOrNaN(s.ValidationAccuracy, i),
 		}
 	}
 	return scores, nil

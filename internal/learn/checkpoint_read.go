@@ -139,7 +139,7 @@ func (d *description) check(network *training.Network) error {
 	switch o := d.Optimizer; {
 	case d.Epochs < 1 || d.Epochs > maxEpochs || d.Steps < d.Epochs || d.Steps > mostSteps:
 		return fmt.Errorf("%d steps in %d epochs are impossible", d.Steps, d.Epochs)
-	case !slices.Contains(training.Objectives.Names(), d.Loss):
+	case !slices.Contains(training.ClassObjectives.Names(), d.Loss):
 		return fmt.Errorf("the loss %s is unknown", report.Quote(d.Loss))
 	case o == nil:
 	case !slices.Contains(training.Optimizers.Names(), o.Name), *o != optimizerSectionOf(o.Name, o.Steps):

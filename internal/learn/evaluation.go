@@ -41,13 +41,14 @@ func (m *Model) Evaluate(c *tensor.Context, data *dataset.Dataset, decision Deci
 	if err != nil {
 		return nil, err
 	}
-	width, objective := len(m.classes), training.Objectives.Get(m.loss)
+	labels, _ := data.LabelsFor(m.classes)
+	width, objective := len(m.classes), training.ClassObjectives.Get(m.loss)
 	perBlock := rowsPerBlock(width)
 	sums := make([]float64, (data.Rows()+perBlock-1)/perBlock)
 	err = c.Host().Blocks(data.Rows(), perBlock, func(start, end int) error {
 		for row := start; row < end; row++ {
 			out := outputs[row*width:][:width]
-			sums[start/perBlock] += objective.Loss(out, examples.Labels[row])
+			sums[start/perBlock] += objective.Loss(out, labels[row])
 			objective.Rank(out)
 		}
 		return nil
@@ -55,7 +56,7 @@ func (m *Model) Evaluate(c *tensor.Context, data *dataset.Dataset, decision Deci
 	if err != nil {
 		return nil, err
 	}
-	e := newEvaluation(predictions, examples.Labels)
+	e := newEvaluation(predictions, labels)
 	e.ranks = outputs
 	for _, sum := range sums {
 		e.loss += sum / float64(data.Rows())

@@ -99,12 +99,12 @@ func TestAUCRanksRowsWhoseProbabilitiesRoundAlike(t *testing.T) {
 
 func TestLogOddsAreThoseOfTheSoftmax(t *testing.T) {
 	outputs := []float64{math.Log(0.2), math.Log(0.4), math.Log(0.4)}
-	training.Objectives.Get(training.CrossEntropy).Rank(outputs)
+	training.ClassObjectives.Get(training.CrossEntropy).Rank(outputs)
 	wantNear(t, 1e-15, outputs, math.Log(0.2/0.8), math.Log(0.4/0.6), math.Log(0.4/0.6))
 }
 
 func TestLargeOutputsGiveAFiniteLoss(t *testing.T) {
-	crossEntropy := training.Objectives.Get(training.CrossEntropy).Loss
+	crossEntropy := training.ClassObjectives.Get(training.CrossEntropy).Loss
 	wantNear(t, 1e-12, []float64{crossEntropy([]float64{1e8, 1e8}, 1), crossEntropy([]float64{1000, 0, -1000}, 2)},
 		0.6931471805599453, 2000)
 }

@@ -133,9 +133,12 @@ func (p *Plan) prepare(
 		}
 	}
 	setup.Train.Features = model.features(values, data)
-	if setup.Train.Labels, err = data.LabelsFor(model.classes); err != nil {
+	labels, err := data.LabelsFor(model.classes)
+	if err != nil {
 		return nil, setup, err
 	}
+	setup.Train.Targets, setup.Objective = tensor.Column("label", labels), training.ClassObjectives.Get(setup.Loss)
+	setup.Updates = model.steps
 	if o.Validation != nil {
 		if setup.Validation, err = model.examples(c, o.Validation, "these are validation rows"); err != nil {
 			return nil, setup, fmt.Errorf("in the validation data: %w", err)

@@ -60,7 +60,7 @@ func (h *History) Loss() []float64 {
 
 // Accuracy returns each epoch's training accuracy.
 func (h *History) Accuracy() []float64 {
-	return h.series(func(s training.Scores) float64 { return s.Accuracy })
+	return h.series(func(s training.Scores) float64 { return s.Score })
 }
 
 // ValidationLoss has NaN for an epoch without validation, and is empty if all were.
@@ -70,7 +70,7 @@ func (h *History) ValidationLoss() []float64 {
 
 // ValidationAccuracy has NaN for an epoch without validation, and is empty if all were.
 func (h *History) ValidationAccuracy() []float64 {
-	return h.series(func(s training.Scores) float64 { return s.ValidationAccuracy })
+	return h.series(func(s training.Scores) float64 { return s.ValidationScore })
 }
 
 // BestEpoch is the epoch that patience chose. Without patience it is the first with the lowest validation loss, or

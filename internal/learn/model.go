@@ -156,5 +156,5 @@ func (m *Model) examples(c *tensor.Context, data *dataset.Dataset, which string)
 		return training.Examples{}, err
 	}
 	labels, err := data.LabelsFor(m.classes)
-	return training.Examples{Features: m.features(values, data), Labels: labels}, err
+	return training.Examples{Features: m.features(values, data), Targets: tensor.Column("label", labels)}, err
 }

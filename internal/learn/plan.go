@@ -34,7 +34,7 @@ func Classifier(c *tensor.Context, network *training.Network, options Classifier
 		return nil, errors.New("classifier needs a network with layers; add .dense(inputs: …, outputs: …)")
 	}
 	var err error
-	if options.Loss, err = chooseName(training.Objectives, options.Loss, training.CrossEntropy); err != nil {
+	if options.Loss, err = chooseName(training.ClassObjectives, options.Loss, training.CrossEntropy); err != nil {
 		return nil, err
 	}
 	if options.Optimizer, err = chooseName(training.Optimizers, options.Optimizer, training.Adam); err != nil {

@@ -116,7 +116,7 @@ func (m *Model) predict(
 		return nil, nil, err
 	}
 	p := &Predictions{m.classes, make([]int, x.Rows), make([]float64, len(outputs)), decision, source}
-	width, objective := len(m.classes), training.Objectives.Get(m.loss)
+	width, objective := len(m.classes), training.ClassObjectives.Get(m.loss)
 	err = c.Host().Blocks(x.Rows, rowsPerBlock(width), func(start, end int) error {
 		for row := start; row < end; row++ {
 			out, probabilities := outputs[row*width:][:width], p.probabilities[row*width:][:width]

@@ -25,6 +25,9 @@ const (
 	EpochOrder        Use = 8  // the lane is the epoch
 	Direction         Use = 9  // for gradient checks
 	Sample            Use = 10 // of a table's rows
+	Dropout           Use = 11 // draw n is the seed of a network's dropout layer n
+	Groups            Use = 12 // the order in which groups of rows are held out
+	Importance        Use = 13 // the lane is the repeat
 )
 
 // A Stream is an endless sequence of independent draws, any of which can be read at any time.

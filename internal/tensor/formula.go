@@ -84,6 +84,11 @@ func (f *Formula) adopt(x *Tensor, method func() (*Tensor, error)) *Tensor {
 	return t
 }
 
+// Call runs a method of the context, which checks its own arguments. After a failure x stands in for its result.
+func (f *Formula) Call(x *Tensor, method func(*Context) (*Tensor, error)) *Tensor {
+	return f.adopt(x, func() (*Tensor, error) { return method(f.context) })
+}
+
 // Zeros returns zeros in the shape and the precision of a tensor, and on its device.
 func (f *Formula) Zeros(like *Tensor) *Tensor { return f.Do(fill, like, zero) }
 

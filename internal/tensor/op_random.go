@@ -52,6 +52,22 @@ func (c *Context) Dropout(x *Tensor, rate float64, seed, draw int64) (*Tensor, e
 	return c.Apply(dropout, append(withDraw(x, seed, draw), Number(rate))...)
 }
 
+// DrawNumbers appends the numbers by which a [Function] is told a draw.
+func DrawNumbers(numbers []float64, draw int) []float64 {
+	settings := backend.Draw{Number: uint64(draw)}.Settings()
+	return append(numbers, settings[backend.DrawSettings-DrawLength:]...)
+}
+
+// DrawLength is how many those are.
+const DrawLength = backend.DrawSettings / 2
+
+// Dropout is [Context.Dropout] for a draw that changes from one replay to the next.
+func (f *Formula) Dropout(x *Tensor, rate float64, seed int64, draw []*Tensor) *Tensor {
+	operands := withDraw(x, seed, 0)
+	copy(operands[len(operands)-DrawLength:], draw)
+	return f.Do(dropout, append(operands, Number(rate))...)
+}
+
 // Sample draws a place along the last axis from the softmax of logits / temperature, which at 0 is their maximum.
 func (c *Context) Sample(logits *Tensor, seed, draw int64, temperature float64) (*Tensor, error) {
 	f := c.formula("sample")

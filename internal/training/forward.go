@@ -6,19 +6,26 @@ import (
 	"aner-kernel/internal/tensor"
 )
 
+// A pass is one way of a batch through a network.
+type pass struct {
+	*tensor.Formula
+	seed int64
+	step []*tensor.Tensor // in training, the number of the update, as [tensor.DrawNumbers] gives it; otherwise nil
+}
+
 // forward returns the outputs for a batch, and the layers' parameters, which are cut from one flat column.
-func forward(f *tensor.Formula, stages []Stage, flat, x *tensor.Tensor) (*tensor.Tensor, []*tensor.Tensor) {
+func (p pass) forward(stages []Stage, flat, x *tensor.Tensor) (*tensor.Tensor, []*tensor.Tensor) {
 	var parameters []*tensor.Tensor
 	for _, s := range stages {
 		name, first := s.Kind, len(parameters)
 		if len(s.Parts) > 0 {
 			name = fmt.Sprint(s.Kind, " layer ", s.Number)
 		}
-		f.Name(name)
+		p.Name(name)
 		for _, part := range s.Parts {
-			parameters = append(parameters, f.Parameter(f.Do(tensor.Part(part.Offset, part.Shape), flat)))
+			parameters = append(parameters, p.Parameter(p.Do(tensor.Part(part.Offset, part.Shape), flat)))
 		}
-		x = layerKinds.Get(s.Kind).forward(f, s.Layer, x, parameters[first:])
+		x = layerKinds.Get(s.Kind).forward(p, s, x, parameters[first:])
 	}
 	return x, parameters
 }
@@ -35,13 +42,13 @@ func (n *Network) Apply(c *tensor.Context, target tensor.Target, parameters []fl
 	defer w.Close()
 	flat, features, outputs := w.pack(tensor.Column("parameter", parameters)), w.pack(x), w.blank(x.Rows, n.Outputs())
 	stages := n.Stages()
-	pass := w.function(0, func(f *tensor.Formula, in []*tensor.Tensor) []*tensor.Tensor {
-		outputs, _ := forward(f, stages, in[0], in[1])
+	apply := w.function(0, func(f *tensor.Formula, in []*tensor.Tensor) []*tensor.Tensor {
+		outputs, _ := pass{Formula: f}.forward(stages, in[0], in[1])
 		return []*tensor.Tensor{outputs}
 	})
 	for first, perPass := 0, n.rowsPerPass(x.Rows); first < x.Rows && w.err == nil; first += perPass {
 		rows := min(perPass, x.Rows-first)
-		w.err = pass.Run(
+		w.err = apply.Run(
 			[]tensor.Binding{tensor.Bind(flat), tensor.BindRows(features, first, rows)},
 			[]tensor.Binding{tensor.BindRows(outputs, first, rows)})
 	}

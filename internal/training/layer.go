@@ -1,6 +1,11 @@
 package training
 
-import "aner-kernel/internal/tensor"
+import (
+	"fmt"
+
+	"aner-kernel/internal/onnx"
+	"aner-kernel/internal/tensor"
+)
 
 // A Layer is the settings of one layer, as a checkpoint holds them. Each kind reads the fields that it needs.
 type Layer struct {
@@ -8,6 +13,14 @@ type Layer struct {
 	Inputs         int    `json:"inputs,omitempty"`
 	Outputs        int    `json:"outputs,omitempty"`
 	Initialization string `json:"initialization,omitempty"`
+
+	Channels int     `json:"channels,omitempty"`
+	Height   int     `json:"height,omitempty"`
+	Width    int     `json:"width,omitempty"`
+	Size     int     `json:"size,omitempty"`
+	Stride   int     `json:"stride,omitempty"`
+	Padding  int     `json:"padding,omitempty"`
+	Rate     float64 `json:"rate,omitempty"`
 }
 
 // A layerKind gives the layers of one kind their meaning.
@@ -18,7 +31,9 @@ type layerKind interface {
 	// parameters lists what the layer learns.
 	parameters(l Layer) []parameter
 	// forward returns the layer's output for a batch.
-	forward(f *tensor.Formula, l Layer, x *tensor.Tensor, parameters []*tensor.Tensor) *tensor.Tensor
+	forward(p pass, s Stage, x *tensor.Tensor, parameters []*tensor.Tensor) *tensor.Tensor
+	// export adds the same outside training to a graph. The network's parameters are in flat.
+	export(g *onnx.Graph, s Stage, x onnx.Value, flat []float64) onnx.Value
 	// text is the layer in a network's one-line description.
 	text(l Layer) string
 }
@@ -31,3 +46,32 @@ type parameter struct {
 	shape         tensor.Shape
 	start, spread float64
 }
+
+// fixed is for a layer that learns nothing, and is described by its kind.
+type fixed struct{}
+
+func (fixed) parameters(Layer) []parameter { return nil }
+
+func (fixed) text(l Layer) string { return l.Kind }
+
+// needsEarlier refuses a first layer that could not tell how many features the network takes.
+func needsEarlier(l *Layer, input tensor.Shape) error {
+	if input == nil {
+		return fmt.Errorf("%s needs a layer before it; start with .dense(inputs: …, outputs: …)", l.Kind)
+	}
+	return nil
+}
+
+func needsImages(l *Layer, input tensor.Shape) error {
+	const fix = ".reshape(channels: …, height: …, width: …)"
+	switch {
+	case input == nil:
+		return fmt.Errorf("%s needs images; start the network with %s", l.Kind, fix)
+	case !areImages(input):
+		return fmt.Errorf("%s needs images, but the layer before it gives rows of %d values; put %s between them",
+			l.Kind, input.Count(), fix)
+	}
+	return nil
+}
+
+func areImages(shape tensor.Shape) bool { return len(shape) == 4 }

@@ -3,32 +3,35 @@ package training
 import (
 	"fmt"
 
+	"aner-kernel/internal/onnx"
 	"aner-kernel/internal/tensor"
 )
 
 func init() {
-	layerKinds.add("relu", activation{tensor.Relu})
-	layerKinds.add("tanh", activation{tensor.Tanh})
-	layerKinds.add("sigmoid", activation{tensor.Sigmoid})
+	layerKinds.add("relu", activation{operation: tensor.Relu, exported: "Relu"})
+	layerKinds.add("tanh", activation{operation: tensor.Tanh, exported: "Tanh"})
+	layerKinds.add("sigmoid", activation{operation: tensor.Sigmoid, exported: "Sigmoid"})
+	layerKinds.add("gelu", activation{operation: tensor.Gelu, exported: "Gelu"})
 }
 
 // An activation applies an operation to each element, and has no settings.
-type activation struct{ operation tensor.Operation }
+type activation struct {
+	fixed
+	operation tensor.Operation
+	exported  string
+}
 
 func (activation) fit(l *Layer, input tensor.Shape) (tensor.Shape, error) {
-	switch {
-	case *l != Layer{Kind: l.Kind}:
+	if *l != (Layer{Kind: l.Kind}) {
 		return nil, fmt.Errorf("%s takes no inputs, outputs or initialization", l.Kind)
-	case input == nil:
-		return nil, fmt.Errorf("%s needs a layer before it; start with .dense(inputs: …, outputs: …)", l.Kind)
 	}
-	return input, nil
+	return input, needsEarlier(l, input)
 }
 
-func (activation) parameters(Layer) []parameter { return nil }
-
-func (a activation) forward(f *tensor.Formula, _ Layer, x *tensor.Tensor, _ []*tensor.Tensor) *tensor.Tensor {
-	return f.Do(a.operation, x)
+func (a activation) forward(p pass, _ Stage, x *tensor.Tensor, _ []*tensor.Tensor) *tensor.Tensor {
+	return p.Do(a.operation, x)
 }
 
-func (activation) text(l Layer) string { return l.Kind }
+func (a activation) export(g *onnx.Graph, _ Stage, x onnx.Value, _ []float64) onnx.Value {
+	return g.Do(a.exported, x)
+}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"aner-kernel/internal/onnx"
 	"aner-kernel/internal/tensor"
 )
 
@@ -21,6 +22,9 @@ func (dense) fit(l *Layer, input tensor.Shape) (tensor.Shape, error) {
 	switch {
 	case l.Inputs < 1 || l.Outputs < 1:
 		return nil, fmt.Errorf("dense needs at least one input and one output, not %d and %d", l.Inputs, l.Outputs)
+	case areImages(input):
+		return nil, fmt.Errorf("dense needs rows, but the layer before it gives %s images; "+
+			"put .flatten() between them, and write inputs: %d", input[1:], input.Count())
 	case input != nil && l.Inputs != input.Count():
 		return nil, fmt.Errorf("dense has %d inputs, but the layer before it has %d outputs; write inputs: %[2]d",
 			l.Inputs, input.Count())
@@ -41,8 +45,12 @@ func (dense) parameters(l Layer) []parameter {
 	}
 }
 
-func (dense) forward(f *tensor.Formula, _ Layer, x *tensor.Tensor, parameters []*tensor.Tensor) *tensor.Tensor {
-	return f.Do(tensor.Add, f.Do(tensor.MatMul, x, parameters[0]), parameters[1])
+func (dense) forward(p pass, _ Stage, x *tensor.Tensor, parameters []*tensor.Tensor) *tensor.Tensor {
+	return p.Do(tensor.Add, p.Do(tensor.MatMul, x, parameters[0]), parameters[1])
+}
+
+func (dense) export(g *onnx.Graph, s Stage, x onnx.Value, flat []float64) onnx.Value {
+	return g.Do("Gemm", x, s.Parts[0].export(g, flat), s.Parts[1].export(g, flat, s.Outputs))
 }
 
 func (dense) text(l Layer) string { return fmt.Sprint("→ ", l.Outputs) }

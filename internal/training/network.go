@@ -78,6 +78,9 @@ func (n *Network) Outputs() int {
 	return n.output.Count()
 }
 
+// EndsInImages reports whether those values still have to be flattened.
+func (n *Network) EndsInImages() bool { return areImages(n.output) }
+
 // Parameters counts the numbers that the network learns.
 func (n *Network) Parameters() int { return n.parameters }
 
@@ -97,7 +100,8 @@ func (n *Network) String() string {
 // A Stage is a layer in its network.
 type Stage struct {
 	Layer
-	Number int // among the layers of its kind, from 0
+	Number int          // among the layers of its kind, from 0
+	Output tensor.Shape // of one row
 	Parts  []Part
 }
 
@@ -116,11 +120,14 @@ func (p Part) Of(flat []float64) []float64 { return flat[p.Offset:][:p.Shape.Cou
 // Stages returns the layers in order, with their parameters laid end to end.
 func (n *Network) Stages() []Stage {
 	stages, counts, offset := make([]Stage, n.layers), map[string]int{}, 0
-	for i, layer := range n.Layers() {
+	for ; n.earlier != nil; n = n.earlier {
+		stages[n.layers-1] = Stage{Layer: n.last, Output: n.output[1:]}
+	}
+	for i := range stages {
 		s := &stages[i]
-		s.Layer, s.Number = layer, counts[layer.Kind]
-		counts[layer.Kind]++
-		for _, p := range layerKinds.Get(layer.Kind).parameters(layer) {
+		s.Number = counts[s.Kind]
+		counts[s.Kind]++
+		for _, p := range layerKinds.Get(s.Kind).parameters(s.Layer) {
 			name := fmt.Sprint(s.Kind, ".", s.Number, ".", p.name)
 			s.Parts, offset = append(s.Parts, Part{name, p.shape, offset, p.start, p.spread}), offset+p.shape.Count()
 		}

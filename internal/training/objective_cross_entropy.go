@@ -4,13 +4,14 @@ import (
 	"math"
 	"slices"
 
+	"aner-kernel/internal/onnx"
 	"aner-kernel/internal/tensor"
 )
 
 // CrossEntropy is the usual loss. The outputs are logits, and the probabilities their softmax.
 const CrossEntropy = "cross_entropy"
 
-func init() { Objectives.add(CrossEntropy, crossEntropy{}) }
+func init() { ClassObjectives.add(CrossEntropy, crossEntropy{}) }
 
 type crossEntropy struct{ classifier }
 
@@ -49,4 +50,8 @@ func (crossEntropy) Rank(outputs []float64) {
 		outputs[i] = output - largest - math.Log1p(scale*(others-math.Exp(output-second)))
 	}
 	outputs[top] = largest - second - math.Log(others)
+}
+
+func (crossEntropy) Export(g *onnx.Graph, outputs onnx.Value) onnx.Value {
+	return g.Do("Softmax", outputs)
 }

@@ -3,22 +3,17 @@ package training
 import (
 	"slices"
 
+	"aner-kernel/internal/onnx"
 	"aner-kernel/internal/tensor"
 )
 
-func init() { Objectives.add("mse", squaredError{}) }
+func init() { ClassObjectives.add("mse", squaredError{}) }
 
 // squaredError is the mean squared difference between the outputs and one-hot rows.
 type squaredError struct{ classifier }
 
 func (squaredError) losses(f *tensor.Formula, outputs, classes *tensor.Tensor) (rows, batch *tensor.Tensor) {
-	numbers := make([]int, outputs.Cols())
-	for i := range numbers {
-		numbers[i] = i
-	}
-	row := f.Do(tensor.Reshape(tensor.Shape{1, len(numbers)}), f.Constant(outputs, tensor.Column("class", numbers)))
-	oneHot := f.Do(tensor.Equal, f.Do(tensor.Expand(outputs.Shape()), classes), row)
-	squares := f.Do(tensor.Square, f.Do(tensor.Sub, outputs, oneHot))
+	squares := f.Do(tensor.Square, f.Do(tensor.Sub, outputs, oneHot(f, outputs, classes)))
 	return f.Do(tensor.Mean(tensor.Across), squares), f.Do(tensor.Mean(tensor.Whole), squares)
 }
 
@@ -47,3 +42,9 @@ func (squaredError) Probabilities(probabilities, outputs []float64) {
 }
 
 func (s squaredError) Rank(outputs []float64) { s.Probabilities(outputs, outputs) }
+
+func (squaredError) Export(g *onnx.Graph, outputs onnx.Value) onnx.Value {
+	across, raised := g.Integers(1), g.Do("Relu", outputs)
+	shares := g.Do("Where", g.Do("Greater", g.Do("ReduceMax", raised, across), g.Number(0)), raised, g.Number(1))
+	return g.Do("Div", shares, g.Do("ReduceSum", shares, across))
+}

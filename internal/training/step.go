@@ -9,8 +9,8 @@ import (
 
 // recorded holds the functions that an epoch replays.
 type recorded struct {
-	// step takes the state, the features, the labels, the batch's row numbers if there are mini-batches, keep and the
-	// optimizer's numbers. It gives the next state, the gradients, the rows' losses and their predictions.
+	// step takes the state, the features, the labels, the batch's row numbers if there are mini-batches, the update's
+	// number, keep and the optimizer's numbers. It gives the next state, the gradients, the rows' losses and their predictions.
 	step *tensor.Function
 	// judge takes the parameters, features and labels, and gives the rows' losses and their predictions.
 	judge *tensor.Function
@@ -27,7 +27,7 @@ type recorded struct {
 
 func (t *Trainer) define(setup Setup) {
 	type tensors = []*tensor.Tensor
-	objective, carried := Objectives.Get(setup.Loss), len(t.last.state)
+	objective, carried := setup.Objective, len(t.last.state)
 	mark := func(f *tensor.Formula, outputs, labels *tensor.Tensor) (marks tensors, loss *tensor.Tensor) {
 		predictions := objective.predict(f, outputs)
 		losses, loss := objective.losses(f.Name(setup.Loss), outputs, labels)
@@ -38,7 +38,8 @@ func (t *Trainer) define(setup Setup) {
 		if t.order != nil {
 			x, numbers = f.Name("take_rows").Do(tensor.Take, x, numbers[0]), numbers[1:]
 		}
-		outputs, parameters := forward(f, t.stages, state[0], x)
+		step, numbers := numbers[:tensor.DrawLength], numbers[tensor.DrawLength:]
+		outputs, parameters := pass{f, t.seed, step}.forward(t.stages, state[0], x)
 		marks, loss := mark(f, outputs, labels)
 		gradients := f.Gradients(loss, parameters)
 		for i, g := range gradients {
@@ -49,7 +50,7 @@ func (t *Trainer) define(setup Setup) {
 		return append(append(next, flat), marks...)
 	})
 	t.judge = t.function(0, func(f *tensor.Formula, in tensors) tensors {
-		outputs, _ := forward(f, t.stages, in[0], in[1])
+		outputs, _ := pass{Formula: f}.forward(t.stages, in[0], in[1])
 		marks, _ := mark(f, outputs, in[2])
 		return marks
 	})
@@ -149,7 +150,8 @@ func (t *Trainer) stepArguments(from *snapshot, first int, rate float64) []tenso
 	if t.order != nil {
 		t.arguments = append(t.arguments, x.batchOf(t.order, first))
 	}
-	t.numbers = t.optimizer.numbers(append(t.numbers[:0], 1-float64(rate*t.weightDecay)), rate, from.steps+1)
+	t.numbers = append(tensor.DrawNumbers(t.numbers[:0], t.earlier+from.steps), 1-float64(rate*t.weightDecay))
+	t.numbers = t.optimizer.numbers(t.numbers, rate, from.steps+1)
 	for _, number := range t.numbers {
 		t.arguments = append(t.arguments, tensor.BindNumber(number))
 	}

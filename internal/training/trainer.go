@@ -1,6 +1,7 @@
 package training
 
 import (
+	"cmp"
 	"math"
 
 	"aner-kernel/internal/backend"
@@ -10,6 +11,7 @@ import (
 // Setup is what stays fixed over a fit.
 type Setup struct {
 	tensor.Target
+	Objective       Objective
 	Loss, Optimizer string
 	WeightDecay     float64
 	BatchSize       int // from 1 to the number of training rows; with all of them nothing is shuffled
@@ -17,13 +19,14 @@ type Setup struct {
 	Train      Examples
 	Validation Examples // without rows if there is none
 	Start      State    // without parameters for the network's initial ones, and without moments for zeros
+	Updates    int      // that led to Start, with any optimizer; dropout's masks go on from there
 	KeepsBest  bool     // whether Trainer.KeepBest will be called
 }
 
-// Examples are rows of features, each with its class number.
+// Examples are rows of features, and a column of their class numbers or values.
 type Examples struct {
-	Features tensor.Source
-	Labels   []int
+	Features, Targets tensor.Source
+	Weight            float64 // of all the rows under a [Weighted] objective, and otherwise 0
 }
 
 // State is what training changes. Each slice is laid out as [Network.Stages] says. Float32 values are widened, which
@@ -36,9 +39,11 @@ type State struct {
 
 // Scores are one epoch's means over rows. Each training row is scored just before its batch's update, and the
 // validation rows after the epoch's last. Without validation rows their scores are NaN.
+//
+// Score is a classifier's accuracy, and a regression's mean squared error.
 type Scores struct {
-	Loss, Accuracy                     float64
-	ValidationLoss, ValidationAccuracy float64
+	Loss, Score                     float64
+	ValidationLoss, ValidationScore float64
 }
 
 // A Trainer keeps a whole fit on its device. Only Scores, Last, Best and GradientNorms read anything back.
@@ -50,6 +55,7 @@ type Trainer struct {
 	*workspace
 	recorded
 	seed        int64
+	earlier     int // updates that the optimizer has not seen
 	stages      []Stage
 	optimizer   Optimizer
 	weightDecay float64
@@ -77,6 +83,7 @@ type snapshot struct {
 
 type examples struct {
 	count, batchSize int
+	weight           float64
 	features, labels *tensor.Tensor
 	marks            *tensor.Tensor // a column of each row's loss, and then of its prediction, which the epoch's end scores
 }
@@ -88,6 +95,7 @@ func (n *Network) Trainer(c *tensor.Context, setup Setup) (*Trainer, error) {
 		workspace: newWorkspace(c, setup.Target, "try a lower rate, and standardized features"),
 		seed:      n.seed, stages: n.Stages(), optimizer: Optimizers.Get(setup.Optimizer), weightDecay: setup.WeightDecay,
 	}
+	t.earlier = setup.Updates - setup.Start.Steps
 	if setup.Start.Parameters == nil && t.err == nil {
 		setup.Start.Parameters, t.err = n.initialParameters(c, t.stages)
 	}
@@ -143,7 +151,8 @@ func (t *Trainer) placeExamples(x Examples, batchSize int) examples {
 	if count == 0 {
 		return examples{}
 	}
-	return examples{count, batchSize, t.pack(x.Features), t.pack(tensor.Column("label", x.Labels)), t.blank(2*count, 1)}
+	weight := cmp.Or(x.Weight, float64(count))
+	return examples{count, batchSize, weight, t.pack(x.Features), t.pack(x.Targets), t.blank(2*count, 1)}
 }
 
 // Scores appends those of the whole epochs since it was last called.
@@ -168,8 +177,8 @@ func (t *Trainer) readTotals() {
 	}
 	for ; len(totals) > 0; totals = totals[4:] {
 		t.scores = append(t.scores, Scores{
-			Loss: totals[0] / trained, Accuracy: totals[1] / trained,
-			ValidationLoss: totals[2] / validated, ValidationAccuracy: totals[3] / validated,
+			Loss: totals[0] / t.train.weight, Score: totals[1] / trained,
+			ValidationLoss: totals[2] / cmp.Or(t.validation.weight, validated), ValidationScore: totals[3] / validated,
 		})
 	}
 	t.unread = 0

@@ -58,15 +58,20 @@ func matrixOf(values []float64) tensor.Source {
 	}
 }
 
-func madeUpExamples(rows int) ([]float64, training.Examples) {
-	values, labels := make([]float64, rows*testFeatures), make([]int, rows)
-	for i := range values {
-		values[i] = math.Sin(float64(i * i))
-	}
+func madeUpLabels(rows int) []int {
+	labels := make([]int, rows)
 	for i := range labels {
 		labels[i] = i * i % 7 % testClasses
 	}
-	return values, training.Examples{Features: matrixOf(values), Labels: labels}
+	return labels
+}
+
+func madeUpExamples(rows int) ([]float64, training.Examples) {
+	values, labels := make([]float64, rows*testFeatures), madeUpLabels(rows)
+	for i := range values {
+		values[i] = math.Sin(float64(i * i))
+	}
+	return values, training.Examples{Features: matrixOf(values), Targets: tensor.Column("label", labels)}
 }
 
 func setupOn(device devices.Device, precision devices.Precision, examples training.Examples, batchSize int) training.Setup {
@@ -78,6 +83,9 @@ func setupOn(device devices.Device, precision devices.Precision, examples traini
 
 func (r *rig) trainer(network *training.Network, setup training.Setup) *training.Trainer {
 	r.T.Helper()
+	if setup.Objective == nil {
+		setup.Objective = training.ClassObjectives.Get(setup.Loss)
+	}
 	trainer, err := network.Trainer(r.Context, setup)
 	r.Check(err)
 	r.T.Cleanup(trainer.Close)
@@ -142,13 +150,13 @@ func (p *plainNetwork) score(values []float64, labels, rows []int) (loss *tensor
 }
 
 func (p *plainNetwork) epoch(values []float64, number int, rate float64) (scores training.Scores) {
-	labels := p.setup.Train.Labels
+	labels := madeUpLabels(p.setup.Train.Targets.Rows)
 	order, count := make([]int, len(labels)), float64(len(labels))
 	rng.PermuteFrom(rng.Stream{Seed: 11, Use: rng.EpochOrder, Lane: uint32(number)}, order, 0)
 	for rows := range slices.Chunk(order, p.setup.BatchSize) {
 		loss, hits := p.score(values, labels, rows)
 		scores.Loss += p.Read(loss)[0] * float64(len(rows)) / count
-		scores.Accuracy += float64(hits) / count
+		scores.Score += float64(hits) / count
 		gradients, err := p.Backward(loss)
 		p.Check(err)
 		p.norms = nil
@@ -170,7 +178,7 @@ func (p *plainNetwork) epoch(values []float64, number int, rate float64) (scores
 		}
 	}
 	loss, hits := p.score(values, labels, order)
-	scores.ValidationLoss, scores.ValidationAccuracy = p.Read(loss)[0], float64(hits)/count
+	scores.ValidationLoss, scores.ValidationScore = p.Read(loss)[0], float64(hits)/count
 	return scores
 }
 
@@ -212,8 +220,8 @@ func (r *rig) compareSteps(network *training.Network, setup training.Setup, valu
 		scores, err := trainer.Scores(nil)
 		r.Check(err)
 		a, b := scores[0], plain.epoch(values, epoch, 0.05)
-		got = append(got, a.Loss, a.Accuracy, a.ValidationLoss, a.ValidationAccuracy)
-		want = append(want, b.Loss, b.Accuracy, b.ValidationLoss, b.ValidationAccuracy)
+		got = append(got, a.Loss, a.Score, a.ValidationLoss, a.ValidationScore)
+		want = append(want, b.Loss, b.Score, b.ValidationLoss, b.ValidationScore)
 	}
 	norms, err := trainer.GradientNorms()
 	r.Check(err)
@@ -277,7 +285,7 @@ func TestAnEpochAllocatesNothing(t *testing.T) {
 	_, examples := madeUpExamples(100)
 	var setups []training.Setup
 	for _, batchSize := range []int{100, 32} {
-		for _, loss := range training.Objectives.Names() {
+		for _, loss := range training.ClassObjectives.Names() {
 			for _, optimizer := range training.Optimizers.Names() {
 				setup := setupOn(devices.CPU, devices.Float32, examples, batchSize)
 				setup.Validation, setup.Loss, setup.Optimizer = examples, loss, optimizer

@@ -107,7 +107,7 @@ func classifierRecords() []builtin.Record {
 			"standardize gives each feature a mean of 0 and a variance of 1 over the training rows. " +
 			`The optimizer is "adam", "sgd", or "momentum", which is SGD with a momentum of 0.9.`,
 		Example: planExample + "print(plan)",
-		Choices: map[string][]string{"loss": training.Objectives.Names(), "optimizer": training.Optimizers.Names()},
+		Choices: map[string][]string{"loss": training.ClassObjectives.Names(), "optimizer": training.Optimizers.Names()},
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			options := learn.ClassifierOptions{Unscaled: !c.Bool("standardize"), Loss: c.Str("loss"), Optimizer: c.Str("optimizer")}
 			return planType.Return(learn.Classifier(host.NN(c), builtin.Arg[*training.Network](c, "network"), options))

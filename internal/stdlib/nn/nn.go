@@ -25,7 +25,7 @@ func Module() builtin.Module {
 			placementRecords(), reshapeRecords(), joinRecords(), sliceRecords(),
 			operatorRecords(), functionRecords(), rowRecords(), reductionRecords(), maskRecords(), boundRecords(),
 			indexRecords(), orderRecords(), layerRecords(), normRecords(), imageRecords(), lossRecords(),
-			gradientRecords(), updateRecords(), networkRecords(), tensorFileRecords(),
+			gradientRecords(), updateRecords(), networkRecords(), imageLayerRecords(), tensorFileRecords(),
 			treeRecords(), trainerRecords(), compileRecords(),
 		),
 	}
