@@ -66,7 +66,7 @@ func ReadCSV(c *nn.Context, path string, options DatasetOptions) (*Dataset, erro
 // FromTensors makes a dataset of features, with a row for each example, and a column of whole numbers that name the
 // classes. Its columns are called x0, x1 and so on, and a model matches them by position.
 func FromTensors(c *nn.Context, features, labels *nn.Tensor) (*Dataset, error) {
-	data, err := dataset.FromTensors(innerContext(c), innerTensor(features), innerTensor(labels))
+	data, err := dataset.FromTensors(innerContext(c), innerTensor(features), innerTensor(labels), "")
 	return (*Dataset)(data), err
 }
 
@@ -108,7 +108,8 @@ type SplitOptions struct {
 
 // Split holds out round(fraction · n) of the n rows of each class. A seed picks the same rows on every machine.
 func (d *Dataset) Split(c *nn.Context, options SplitOptions) (*Split, error) {
-	split, err := d.inner().Split(innerContext(c), dataset.SplitOptions(options))
+	inner := dataset.SplitOptions{Test: options.Test, Validation: options.Validation, Seed: options.Seed}
+	split, err := d.inner().Split(innerContext(c), inner)
 	return (*Split)(split), err
 }
 

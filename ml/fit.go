@@ -130,7 +130,7 @@ func (p *Plan) ComparePrecision(c *nn.Context, train, test *Dataset, options Fit
 }
 
 func outerFit(f learn.ComparedFit) ComparedFit {
-	return ComparedFit{(*Model)(f.Model), (*Evaluation)(f.Evaluation), f.Changed, f.ProbabilityGap, f.WeightGap}
+	return ComparedFit{(*Model)(f.Model), (*Evaluation)(f.Evaluation), f.Changed, f.LargestChange, f.WeightGap}
 }
 
 // String gives how many test predictions the precision and the seed each changed.

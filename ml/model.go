@@ -101,14 +101,21 @@ func (h *History) FirstEpoch() int { return h.inner().FirstEpoch() }
 // Loss returns each epoch's training loss.
 func (h *History) Loss() []float64 { return h.inner().Loss() }
 
-// Accuracy returns each epoch's training accuracy.
-func (h *History) Accuracy() []float64 { return h.inner().Accuracy() }
+// Accuracy returns each epoch's training accuracy. It is empty for a model that predicts a number.
+func (h *History) Accuracy() []float64 { return h.ofClasses(h.inner().Score()) }
+
+func (h *History) ofClasses(scores []float64) []float64 {
+	if h.inner().Regression() {
+		return nil
+	}
+	return scores
+}
 
 // ValidationLoss has NaN for an epoch without validation, and is empty if all were.
 func (h *History) ValidationLoss() []float64 { return h.inner().ValidationLoss() }
 
 // ValidationAccuracy has NaN for an epoch without validation, and is empty if all were.
-func (h *History) ValidationAccuracy() []float64 { return h.inner().ValidationAccuracy() }
+func (h *History) ValidationAccuracy() []float64 { return h.ofClasses(h.inner().ValidationScore()) }
 
 // BestEpoch is the epoch that patience chose. Without patience it is the first with the lowest validation loss, or
 // without validation the lowest training loss, since the rows or the loss last changed. It is 0 in an empty history.

@@ -17,13 +17,13 @@ type ClassifierOptions struct {
 	Unscaled bool
 	// Loss is "cross_entropy", or "mse" for the mean squared error between the outputs and one-hot rows.
 	Loss string
-	// Optimizer is "adam", "sgd", or another that docs/classifier.md lists.
+	// Optimizer is "adam", "sgd", or another that docs/models.md lists.
 	Optimizer string
 }
 
 // Classifier returns a plan on the context's present profile.
 func Classifier(c *nn.Context, network *nn.Network, options ClassifierOptions) (*Plan, error) {
-	plan, err := learn.Classifier(innerContext(c), innerNetwork(network), learn.ClassifierOptions(options))
+	plan, err := learn.Classifier(innerContext(c), innerNetwork(network), learn.PlanOptions(options))
 	return (*Plan)(plan), err
 }
 

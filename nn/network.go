@@ -1,13 +1,19 @@
 package nn
 
-import "aner-kernel/internal/training"
+import (
+	"fmt"
+	"slices"
+
+	"aner-kernel/internal/training"
+)
 
 // A Network is a sequence of layers and the seed of its first weights. It holds no weights itself, and never changes.
 type Network training.Network
 
 func (n *Network) inner() *training.Network { return (*training.Network)(n) }
 
-// A Layer is a dense layer, or an activation, which has only its Kind.
+// A Layer is a dense layer, or an activation, which has only its Kind. A loaded model may have layers of other kinds,
+// whose settings a Layer leaves out.
 type Layer struct {
 	Kind    LayerKind `json:"kind"`
 	Inputs  int       `json:"inputs,omitempty"`
@@ -28,7 +34,7 @@ const (
 	SigmoidLayer LayerKind = "sigmoid"
 )
 
-// Parameters counts the layer's weights and biases.
+// Parameters counts a dense layer's weights and biases.
 func (l Layer) Parameters() int { return (l.Inputs + 1) * l.Outputs }
 
 // Sequential returns a network of layers.
@@ -41,6 +47,9 @@ func Sequential(seed int64, layers ...Layer) (*Network, error) {
 func (n *Network) Then(layers ...Layer) (*Network, error) {
 	inner := make([]training.Layer, len(layers))
 	for i, l := range layers {
+		if !slices.Contains([]LayerKind{DenseLayer, ReluLayer, TanhLayer, SigmoidLayer}, l.Kind) {
+			return nil, fmt.Errorf(`unknown layer %q; use "dense", "relu", "sigmoid" or "tanh"`, l.Kind)
+		}
 		inner[i] = training.Layer{Kind: string(l.Kind), Inputs: l.Inputs, Outputs: l.Outputs, Initialization: l.Initialization}
 	}
 	longer, err := n.inner().Then(inner...)

@@ -101,7 +101,7 @@ func TestEveryRecordHasHelpAndAnExample(t *testing.T) {
 
 func TestExamplesInTheDocsRun(t *testing.T) {
 	block := regexp.MustCompile("(?s)```aner\n(.*?)```")
-	for _, page := range []string{"tensors", "layers", "notebooks", "kernels", "tables", "parquet", "charts"} {
+	for _, page := range strings.Fields("tensors layers notebooks kernels tables parquet charts judging") {
 		text, err := os.ReadFile("../docs/" + page + ".md")
 		examples := block.FindAllStringSubmatch(strings.ReplaceAll(string(text), "\r\n", "\n"), -1)
 		if err != nil || len(examples) == 0 {

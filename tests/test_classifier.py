@@ -66,7 +66,7 @@ def test_dev_mode_adds_gradient_norms_and_changes_no_bit(kernel, tmp_path):
 
 
 def test_the_documented_programs_run(run_notebook):
-    blocks = re.findall(r"```aner\n(.*?)```", (ROOT / "docs/classifier.md").read_text("utf-8"), re.S)
+    blocks = re.findall(r"```aner\n(.*?)```", (ROOT / "docs/models.md").read_text("utf-8"), re.S)
     first, resumed, compared = run_notebook(*blocks)
     assert "95% interval" in first.text
     assert (resumed.text, resumed.codes) == ("20\n", [])

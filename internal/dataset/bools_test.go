@@ -35,7 +35,7 @@ func TestBoolsAreFeaturesAndClasses(t *testing.T) {
 	e := savedEncoding(t, d)
 	wantEncoded(t, e, d, []float64{1, 1, 0, 1}, report.Imputed)
 
-	later := func(content string) *Dataset { return must(e.ReadCSV(plain(), csvFile(t, content), csv.Format{})) }
+	later := func(content string) *Dataset { return must(e.ReadCSV(plain(), csvFile(t, content), csv.Format{}, "")) }
 	spellings := later("member\ntrue\nFALSE\nTrue\nf\n1\n0.0\nNA\n")
 	wantEncoded(t, e, spellings, []float64{1, 0, 1, 0, 1, 0, 1}, report.Imputed)
 	wantEncoded(t, e, datasetOf(t, "member,y\nfalse,p\ntrue,q\n", Options{}), []float64{0, 1})

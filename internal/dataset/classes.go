@@ -42,18 +42,8 @@ func (d *Dataset) findClasses(c *tensor.Context, target *frame.Column, trusted b
 		return err
 	}
 	d.classes = found.names
-	numbers := make(map[string]int, len(d.classes))
-	for i, name := range d.classes {
-		numbers[name] = i
-	}
-	d.labels = make([]int, len(d.rows))
-	for row, position := range d.rows {
-		if frame.Interrupted(c.Host().Context, row) {
-			return c.Err()
-		}
-		d.labels[row] = numbers[target.Format(position)]
-	}
-	return nil
+	d.labels, err = found.number(c, target, d.rows)
+	return err
 }
 
 // manyClasses is the most that a target may have without a look at whether they are classes.
@@ -63,8 +53,12 @@ func (d *Dataset) checkClasses(target *frame.Column, found tally) error {
 	classes := len(found.names)
 	measured := target.Type == frame.Float64 && slices.ContainsFunc(target.Numbers, isFractional)
 	if classes > manyClasses && (measured || looksLikeIdentifier(classes, len(d.rows))) {
+		fix := "choose another"
+		if target.Type.Numeric() {
+			fix = `pass task: "regression" to predict its numbers`
+		}
 		return fmt.Errorf("%s: the target %q has %d different values in %d rows, so it does not look like a column of "+
-			"classes; choose another, or pass text: List(%[2]q) if it is one", d.name, target.Name, classes, len(d.rows))
+			"classes; %s, or pass text: List(%[2]q) if it is one", d.name, target.Name, classes, len(d.rows), fix)
 	}
 	if target.Type != frame.String {
 		return nil
@@ -86,8 +80,8 @@ func (d *Dataset) warnIfMeasured(c *tensor.Context, ifClasses string) {
 		return
 	}
 	c.Warn(warnOf(d.target, classes, "The target %s has %d different numbers in %d rows, from %s to %s, and each becomes a "+
-		"class of its own. This looks like a regression problem, which a classifier does not solve: group the values into "+
-		"a few ranges, or if they are classes, %s.", report.Quote(d.target), classes, d.Rows(), first, last, ifClasses,
+		"class of its own. This looks like a regression problem, which a classifier does not solve: "+
+		`pass task: "regression", or if they are classes, %s.`, report.Quote(d.target), classes, d.Rows(), first, last, ifClasses,
 	).entry(report.TargetLooksMeasured))
 }
 
@@ -125,6 +119,22 @@ func tallyOf(c *tensor.Context, column *frame.Column, positions []int) (tally, e
 	return t, frame.Sort(c.Host().Context, t.names, order)
 }
 
+// number gives the place among the names of each cell that was tallied.
+func (t tally) number(c *tensor.Context, column *frame.Column, positions []int) ([]int, error) {
+	places := make(map[string]int, len(t.names))
+	for i, name := range t.names {
+		places[name] = i
+	}
+	numbers := make([]int, len(positions))
+	for row, position := range positions {
+		if frame.Interrupted(c.Host().Context, row) {
+			return nil, c.Err()
+		}
+		numbers[row] = places[column.Format(position)]
+	}
+	return numbers, nil
+}
+
 // FindClass gives the position of a name among a model's classes, or -1. It knows the spellings of a [nameIndex].
 func FindClass(classes []string, name string) int {
 	if class := slices.Index(classes, name); class >= 0 {
@@ -132,6 +142,9 @@ func FindClass(classes []string, name string) int {
 	}
 	return indexNames(classes).find(name)
 }
+
+// ClassFinder is FindClass for many names.
+func ClassFinder(classes []string) func(name string) int { return indexNames(classes).find }
 
 // SameClasses checks that the dataset has a model's classes, in any order.
 func (d *Dataset) SameClasses(classes []string) error {

@@ -48,7 +48,7 @@ func TestColumnsAreMatchedByNameAtPrediction(t *testing.T) {
 		t.Errorf("features = %q", e.FeatureNames())
 	}
 	read := func(content string) (*Dataset, error) {
-		return e.ReadCSV(plain(), csvFile(t, content), csv.Format{})
+		return e.ReadCSV(plain(), csvFile(t, content), csv.Format{}, "")
 	}
 	d, err := read("B;Soil;A;id;prediction\n2,5;sand;1;007;old\n4;peat;3;=1+1;\n")
 	if err != nil {
@@ -76,7 +76,7 @@ func TestOnlyTrainingRowsTeachMediansAndCategories(t *testing.T) {
 	wantEncoded(t, e, rowsFrom(d, 3, 5), []float64{100, 0, 0, 0, 2.5, 1, 0, 0},
 		report.Imputed, report.UnseenCategory)
 
-	later, err := e.ReadCSV(plain(), csvFile(t, "x,soil\n-999,clay\n"), csv.Format{})
+	later, err := e.ReadCSV(plain(), csvFile(t, "x,soil\n-999,clay\n"), csv.Format{}, "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,12 +15,13 @@ import (
 	"aner-kernel/internal/report"
 )
 
-// A Dataset is a set of rows, each with features and a class. It never changes, and is safe for concurrent use.
+// A Dataset is a set of rows, each with features and a class or a number to predict. It never changes, and is safe for concurrent use.
 type Dataset struct {
 	*datasetCells
-	rows   []int    // positions in the cells
-	labels []int    // a class number for each row; nil in a file read for prediction
+	rows   []int    // positions in the cells, rising
+	labels []int    // a class number for each row; nil in a regression, and in a file read for prediction
 	train  *Dataset // in a part of a split, the rows that medians and categories are learnt from
+	inFold bool     // what encoding does to the cells is told once for all the folds
 
 	knownFingerprint atomic.Pointer[string]
 }
@@ -30,9 +31,11 @@ type datasetCells struct {
 	name     string
 	target   string
 	classes  []string
+	values   *frame.Column // a regression's target
 	features []feature
 	carried  []*frame.Column // ids and the like, which go into saved predictions
 	locate   func(position int) string
+	line     func(position int) int // nil if the rows are not lines of a file
 
 	impute        bool
 	missingValues []string  // as the user gave them
@@ -51,6 +54,9 @@ func (f feature) number(position int) float64 { return f.Float(position * f.stri
 
 // Name says where the rows came from: a file's name, or that of an embedded set.
 func (d *Dataset) Name() string { return d.name }
+
+// Target names the column of classes or of numbers to predict. It is empty in rows that were read for prediction.
+func (d *Dataset) Target() string { return d.target }
 
 // Rows counts the rows.
 func (d *Dataset) Rows() int { return len(d.rows) }
@@ -76,8 +82,11 @@ func (d *Dataset) FeatureNames() []string { return d.PlainEncoding().FeatureName
 
 // String gives the dataset's name and size.
 func (d *Dataset) String() string {
-	return fmt.Sprintf("Dataset(%s: %d rows, %d features, %d classes)",
-		d.name, d.Rows(), d.PlainEncoding().Width(), len(d.classes))
+	target := fmt.Sprint(len(d.classes), " classes")
+	if d.Regression() {
+		target = "predicting " + d.target
+	}
+	return fmt.Sprintf("Dataset(%s: %d rows, %d features, %s)", d.name, d.Rows(), d.PlainEncoding().Width(), target)
 }
 
 // Locate says where a row stands in its file, for a message.

@@ -25,8 +25,11 @@ func (e Encoding) Encode(c *tensor.Context, d *Dataset) ([]float64, []report.War
 		return nil, nil, fmt.Errorf("encoding %d rows of %d features: %w", d.Rows(), rows.width, err)
 	}
 	values := make([]float64, d.Rows()*rows.width)
-	if rows.read(values); rows.err != nil {
+	switch rows.read(values); {
+	case rows.err != nil:
 		return nil, nil, rows.err
+	case d.inFold:
+		return values, nil, nil
 	}
 	return values, rows.warnings(), nil
 }
@@ -71,6 +74,8 @@ func (r *encodedRows) encodeBlock() {
 	r.positions = r.positions[rows:]
 }
 
+const missingAsCategory = "%q is missing in %s, which counts as a category of its own."
+
 func (r *encodedRows) warnings() []report.Warning {
 	var imputed, unseen []columnWarning
 	for _, e := range r.encoders {
@@ -80,8 +85,7 @@ func (r *encodedRows) warnings() []report.Warning {
 				"%q is missing in %s, where the training rows' median, %s, takes its place.",
 				e.Name, report.Rows(e.imputed), frame.FormatNumber(*e.Fill)))
 		case e.imputed > 0:
-			imputed = append(imputed, warnOf(e.Name, e.imputed,
-				"%q is missing in %s, which counts as a category of its own.", e.Name, report.Rows(e.imputed)))
+			imputed = append(imputed, warnOf(e.Name, e.imputed, missingAsCategory, e.Name, report.Rows(e.imputed)))
 		}
 		if e.unseen > 0 {
 			unseen = append(unseen, warnOf(e.Name, e.unseen,
@@ -89,6 +93,10 @@ func (r *encodedRows) warnings() []report.Warning {
 				e.Name, report.Rows(e.unseen), report.QuoteAll(e.unseenNames)))
 		}
 	}
+	return encodingEntries(imputed, unseen)
+}
+
+func encodingEntries(imputed, unseen []columnWarning) []report.Warning {
 	return append(asOneEntry(report.Imputed, "have missing cells that were filled in", imputed),
 		asOneEntry(report.UnseenCategory, "have values not seen in training", unseen)...)
 }

@@ -118,6 +118,15 @@ func (e Encoding) Width() int {
 	return width
 }
 
+// Spans yields each column's name, and how many inputs it has.
+func (e Encoding) Spans(yield func(name string, width int) bool) {
+	for _, c := range e {
+		if !yield(c.Name, c.width()) {
+			return
+		}
+	}
+}
+
 // HasBool reports whether a column is one of Bools, which only later checkpoints know.
 func (e Encoding) HasBool() bool {
 	return slices.ContainsFunc(e, func(c column) bool { return c.Kind == boolColumn })

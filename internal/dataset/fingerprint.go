@@ -5,12 +5,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"math"
 
 	"aner-kernel/internal/backend"
 	"aner-kernel/internal/frame"
 )
 
-// Fingerprint differs between datasets whose rows, row order or classes differ. It guards against mistakes, not forgery.
+// Fingerprint differs between datasets whose rows, row order or targets differ. It guards against mistakes, not forgery.
 // Checkpoints hold it, so it must never change.
 func (d *Dataset) Fingerprint(ctx context.Context) (string, error) {
 	if known := d.knownFingerprint.Load(); known != nil {
@@ -23,7 +24,11 @@ func (d *Dataset) Fingerprint(ctx context.Context) (string, error) {
 		if frame.Interrupted(ctx, row) {
 			return "", ctx.Err()
 		}
-		line = appendText(line[:0], d.classes[d.labels[row]])
+		if d.Regression() {
+			line = binary.LittleEndian.AppendUint64(line[:0], math.Float64bits(d.values.Float(position)))
+		} else {
+			line = appendText(line[:0], d.classes[d.labels[row]])
+		}
 		values := numbers
 		if d.matrix != nil {
 			values = d.matrix[position*len(numbers):][:len(numbers)]

@@ -14,7 +14,8 @@ import (
 
 // Options say how the columns of a file become a Dataset. Names match in any letter case and spacing.
 type Options struct {
-	Target  string   // the column of classes
+	Target  string   // the column of classes, or of numbers to predict
+	Task    string   // "classification" (also "") or "regression"
 	Ignore  []string // columns that are not features; they are carried into saved predictions
 	Text    []string // columns that hold categories, however they look
 	Missing string   // what a missing cell leads to: "error" (also ""), "drop" or "impute"
@@ -69,6 +70,7 @@ func FromTable(c *tensor.Context, t *frame.Table, options Options) (*Dataset, er
 // columnRoles are the options' column names, spelt as the table spells them.
 type columnRoles struct {
 	target        string
+	regression    bool
 	ignored, text map[string]bool
 }
 
@@ -92,10 +94,13 @@ func (o Options) roles(names []string, find func(string) (int, error)) (roles co
 		}
 		set[names[position]] = true
 	}
-	if roles.ignored[roles.target] {
+	switch roles.regression, err = isRegression(o.Task); {
+	case roles.ignored[roles.target]:
 		return roles, fmt.Errorf("the column %q is the target, so it cannot be ignored", roles.target)
+	case roles.regression && roles.text[roles.target]:
+		return roles, fmt.Errorf("the column %q is a regression's target, so it cannot be text", roles.target)
 	}
-	return roles, nil
+	return roles, err
 }
 
 func newDataset(c *tensor.Context, t *frame.Table, roles columnRoles, missing string) (*Dataset, error) {
@@ -119,11 +124,13 @@ func newDataset(c *tensor.Context, t *frame.Table, roles columnRoles, missing st
 	if err := d.findCategories(c, roles); err != nil {
 		return nil, err
 	}
-	if err := d.findClasses(c, target, roles.text[roles.target]); err != nil {
-		return nil, err
-	}
-	if target.Type != frame.String {
-		d.warnIfMeasured(c, fmt.Sprintf("pass text: List(%s)", report.Quote(d.target)))
+	if !roles.regression {
+		if err := d.findClasses(c, target, roles.text[roles.target]); err != nil {
+			return nil, err
+		}
+		if target.Type != frame.String {
+			d.warnIfMeasured(c, fmt.Sprintf("pass text: List(%s)", report.Quote(d.target)))
+		}
 	}
 	d.warnOfIdentifiers(c)
 	d.noteIndexes(c, roles)
@@ -135,6 +142,9 @@ func rowsOfTable(c *tensor.Context, t *frame.Table) (*Dataset, error) {
 	cells := &datasetCells{name: "the table", locate: t.Locate}
 	if t.Path() != "" {
 		cells.name = filepath.Base(t.Path())
+	}
+	if len(t.Lines) > 0 {
+		cells.line = t.Line
 	}
 	if t.Rows == 0 {
 		return nil, fmt.Errorf("%s has column names but no rows", cells.name)
@@ -154,6 +164,13 @@ func (d *Dataset) assignColumns(c *tensor.Context, t *frame.Table, roles columnR
 		isTarget := column.Name == roles.target
 		if roles.ignored[column.Name] || column.Index && !roles.text[column.Name] && !isTarget {
 			d.carried = append(d.carried, column)
+			continue
+		}
+		if isTarget && roles.regression {
+			if err := d.checkValues(column); err != nil {
+				return nil, err
+			}
+			target, d.values = column, column
 			continue
 		}
 		if column.Type == frame.Date || column.Type == frame.Time {
@@ -176,8 +193,9 @@ func (d *Dataset) assignColumns(c *tensor.Context, t *frame.Table, roles columnR
 	return target, nil
 }
 
-// ReadCSV reads rows to predict. The file needs the model's columns, in any order; its other columns are carried.
-func (e Encoding) ReadCSV(c *tensor.Context, path string, format csv.Format) (*Dataset, error) {
+// ReadCSV reads rows to predict. The file needs the model's columns, in any order; its other columns are carried,
+// as text but for a regression's target, if one is named.
+func (e Encoding) ReadCSV(c *tensor.Context, path string, format csv.Format, target string) (*Dataset, error) {
 	for _, column := range e {
 		if format.MissingValues == nil {
 			format.MissingValues = column.MissingValues
@@ -198,6 +216,9 @@ func (e Encoding) ReadCSV(c *tensor.Context, path string, format csv.Format) (*D
 	sources, err := e.find(file.Names)
 	if err != nil {
 		return nil, fmt.Errorf("the model needs a column that %s lacks: %w", path, err)
+	}
+	if at, err := file.Find(target); err == nil && target != "" && !slices.Contains(sources, at) {
+		delete(types, at)
 	}
 	for i, source := range sources {
 		if e[i].Kind == numberColumn {

@@ -10,7 +10,7 @@ import (
 )
 
 // applyMissingPolicy drops the rows that the policy drops, and refuses a missing cell that it does not allow.
-// A row without a class teaches nothing, so "impute" drops it too.
+// A row without a target teaches nothing, so "impute" drops it too.
 func (d *Dataset) applyMissingPolicy(c *tensor.Context, policy string, target *frame.Column) error {
 	columns := []*frame.Column{target}
 	for _, f := range d.features {
@@ -68,11 +68,15 @@ func (f feature) hasValue(positions []int) bool {
 func (d *Dataset) missingError(c *frame.Column, position int, isTarget bool) error {
 	what, fix := "value", `missing: "drop" to leave out such rows, or missing: "impute" to fill them in`
 	if isTarget {
-		what, fix = "class", `missing: "drop" to leave out such rows`
+		fix = `missing: "drop" to leave out such rows`
+	}
+	isClass := isTarget && !d.Regression()
+	if isClass {
+		what = "class"
 	}
 	if written := c.FirstMissingWord; written != "" && slices.Index(c.Missing, true) == position {
 		what += " " + report.Quote(written)
-		if isTarget {
+		if isClass {
 			fix += fmt.Sprintf(", or text: List(%q) if that is a class", c.Name)
 		}
 		return fmt.Errorf("%s, column %q: the %s counts as missing; pass %s", d.locate(position), c.Name, what, fix)

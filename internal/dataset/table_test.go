@@ -31,7 +31,7 @@ func TestAFilteredTableKeepsItsIndexOutAndItsMissingValues(t *testing.T) {
 	plan := must(read.Plan().Filter(frametest.Compare("y", "!=", "other")))
 	kept := must(plan.Collect(frame.In(t.Context()), frame.Unbounded()))
 	e := savedEncoding(t, must(FromTable(plain(), kept, Options{Target: "y", Missing: "impute"})))
-	later := must(e.ReadCSV(plain(), csvFile(t, "x\n-999\n4\n"), csv.Format{}))
+	later := must(e.ReadCSV(plain(), csvFile(t, "x\n-999\n4\n"), csv.Format{}, ""))
 	wantEncoded(t, e, later, []float64{2, 4}, report.Imputed)
 }
 
@@ -86,7 +86,7 @@ func TestAFeatureThatNumbersTheRowsIsReported(t *testing.T) {
 
 func TestOneColumnCannotStandForTwoOfAModels(t *testing.T) {
 	e := savedEncoding(t, datasetOf(t, "t,T,y\n1,2,p\n3,4,q\n", Options{}))
-	wantError(t, failure(e.ReadCSV(plain(), csvFile(t, "t,z\n1,2\n"), csv.Format{})), `for both "t" and "T"`)
+	wantError(t, failure(e.ReadCSV(plain(), csvFile(t, "t,z\n1,2\n"), csv.Format{}, "")), `for both "t" and "T"`)
 	_, _, err := e.Encode(plain(), datasetOf(t, "T,y\n1,p\n", Options{}))
 	wantError(t, err, `for both "t" and "T"`)
 }

@@ -13,8 +13,12 @@ import (
 )
 
 // FromTensors makes a dataset of features, with a row for each example, and a column of whole numbers that name the
-// classes. Its columns are called x0, x1 and so on, and a model matches them by position.
-func FromTensors(c *tensor.Context, features, labels *tensor.Tensor) (*Dataset, error) {
+// classes, or of a regression's values. Its columns are called x0, x1 and so on, and a model matches them by position.
+func FromTensors(c *tensor.Context, features, labels *tensor.Tensor, task string) (*Dataset, error) {
+	regression, err := isRegression(task)
+	if err != nil {
+		return nil, err
+	}
 	if len(features.Shape()) != 2 {
 		return nil, fmt.Errorf("from_tensors: features must be a matrix with a row for each example, not %s; "+
 			"reshape(%d, -1) flattens each", features.Shape(), features.Rows())
@@ -27,11 +31,11 @@ func FromTensors(c *tensor.Context, features, labels *tensor.Tensor) (*Dataset, 
 	if err != nil {
 		return nil, err
 	}
-	classes, err := c.Values(labels)
+	targets, err := c.Values(labels)
 	if err != nil {
 		return nil, err
 	}
-	d, err := fromMatrix(c, values, classes)
+	d, err := fromMatrix(c, values, targets, regression)
 	if err != nil {
 		return nil, fmt.Errorf("from_tensors: %w", err)
 	}
@@ -60,17 +64,21 @@ func (d *Dataset) Features(c *tensor.Context) (*tensor.Tensor, error) {
 	return features, err
 }
 
-// Labels gives each row's class number, as a column.
+// Labels gives each row's class number, or a regression's target, as a column.
 func (d *Dataset) Labels(c *tensor.Context) (*tensor.Tensor, error) {
 	return c.Generate(tensor.Shape{d.Rows(), 1}, func(part []float64, start int) {
 		for i := range part {
-			part[i] = float64(d.labels[start+i])
+			if d.Regression() {
+				part[i] = d.values.Float(d.rows[start+i])
+			} else {
+				part[i] = float64(d.labels[start+i])
+			}
 		}
 	})
 }
 
 // fromMatrix makes a dataset that keeps features, which has a row for each label. Its columns are x0, x1 and so on.
-func fromMatrix(c *tensor.Context, features, labels []float64) (*Dataset, error) {
+func fromMatrix(c *tensor.Context, features, labels []float64, regression bool) (*Dataset, error) {
 	if len(labels) == 0 || len(features) == 0 {
 		return nil, errors.New("a dataset needs at least one row and one feature")
 	}
@@ -78,15 +86,19 @@ func fromMatrix(c *tensor.Context, features, labels []float64) (*Dataset, error)
 	if err := c.Budget().Reserve(24*len(labels) + frame.ColumnBytes*width); err != nil { // a label, a position, a class
 		return nil, err
 	}
-	target := &frame.Column{Name: "label", Type: frame.Int64, Integers: make([]int64, len(labels))}
+	d := matrixRows(features, width)
+	if d.target = "label"; regression {
+		d.values = &frame.Column{Name: d.target, Type: frame.Float64, Numbers: labels}
+		return d, nil
+	}
+	target := &frame.Column{Name: d.target, Type: frame.Int64, Integers: make([]int64, len(labels))}
 	for row, label := range labels {
 		if isFractional(label) || math.Abs(label) > 1<<53 {
-			return nil, fmt.Errorf("labels must be whole numbers, but row %d has %s", row, frame.FormatNumber(label))
+			return nil, fmt.Errorf(`labels must be whole numbers, but row %d has %s; `+
+				`to predict numbers, pass task: "regression"`, row, frame.FormatNumber(label))
 		}
 		target.Integers[row] = int64(label)
 	}
-	d := matrixRows(features, width)
-	d.target = target.Name
 	if err := d.findClasses(c, target, true); err != nil {
 		return nil, err
 	}

@@ -67,7 +67,7 @@ func TestATargetOfManyNumbersLooksMeasured(t *testing.T) {
 		column := must(ctx.FromValues(tensor.Shape{len(labels), 1}, labels))
 		for way, load := range map[string]func() (*Dataset, error){
 			"csv":     func() (*Dataset, error) { return ReadCSV(ctx, path, options) },
-			"tensors": func() (*Dataset, error) { return FromTensors(ctx, column, column) },
+			"tensors": func() (*Dataset, error) { return FromTensors(ctx, column, column, "") },
 			"table": func() (*Dataset, error) {
 				return FromTable(ctx, must(csv.Read(t.Context(), path, csv.Options{}, nil)), options)
 			},
@@ -104,10 +104,10 @@ func TestADatasetAndAPredictionReportTheirFilesGuesses(t *testing.T) {
 		t.Errorf("the features are %q", d.FeatureNames())
 	}
 	c, e := plain(), savedEncoding(t, d)
-	later := must(e.ReadCSV(c, csvFile(t, content), csv.Format{Encoding: "macintosh"}))
+	later := must(e.ReadCSV(c, csvFile(t, content), csv.Format{Encoding: "macintosh"}, ""))
 	wantGuesses(c.TakeWarnings(), "keep_empty_rows: true")
 	wantEncoded(t, e, later, []float64{5, 1, 0, 1, 3, 2, 1, 0}, report.Imputed)
-	later = must(e.ReadCSV(c, csvFile(t, content), csv.Format{Encoding: "macintosh", KeepEmptyRows: true}))
+	later = must(e.ReadCSV(c, csvFile(t, content), csv.Format{Encoding: "macintosh", KeepEmptyRows: true}, ""))
 	wantGuesses(c.TakeWarnings())
 	wantEncoded(t, e, later, []float64{5, 1, 0, 1, 4, 1.5, 1, 0, 3, 2, 1, 0}, report.Imputed)
 }
@@ -115,7 +115,7 @@ func TestADatasetAndAPredictionReportTheirFilesGuesses(t *testing.T) {
 func TestTheColumnsOfAWideTensorAreCounted(t *testing.T) {
 	c := tensor.NewContext(tensor.Options{Memory: memory.NewBudget(testkit.LiveHeap()+32<<20, nil)})
 	features := must(c.Generate(tensor.Shape{2, 300_000}, func(part []float64, _ int) { clear(part) }))
-	wantError(t, failure(FromTensors(c, features, must(c.FromValues(tensor.Shape{2, 1}, []float64{0, 1})))), "--max-memory")
+	wantError(t, failure(FromTensors(c, features, must(c.FromValues(tensor.Shape{2, 1}, []float64{0, 1})), "")), "--max-memory")
 }
 
 func TestACategoryIsFoundWhateverItsLineBreaks(t *testing.T) {

@@ -54,10 +54,11 @@ func (t *Table) locate(row, before int) string {
 	if len(t.Lines) == 0 {
 		return fmt.Sprintf("row %d", before+row)
 	}
-	return fmt.Sprintf("%s, line %d", t.Origin.Path, t.line(row))
+	return fmt.Sprintf("%s, line %d", t.Origin.Path, t.Line(row))
 }
 
-func (t *Table) line(row int) int { return t.Lines.line(t.picked.at(row)) }
+// Line gives that of a row, in a table that has Lines.
+func (t *Table) Line(row int) int { return t.Lines.line(t.picked.at(row)) }
 
 // takeLines gives t the lines of some rows of source.
 func (t *Table) takeLines(e Env, source *Table, rows []int32) (err error) {
@@ -67,7 +68,7 @@ func (t *Table) takeLines(e Env, source *Table, rows []int32) (err error) {
 	t.Origin.Path = source.Origin.Path
 	if len(rows) < len(source.Lines)/4 { // a few rows must not keep the lines of many alive
 		for i, row := range rows {
-			t.Lines.Add(i, source.line(int(row)))
+			t.Lines.Add(i, source.Line(int(row)))
 		}
 		return e.Budget.Reserve(cap(t.Lines) * lineBytes)
 	}
@@ -92,7 +93,7 @@ func (t *Table) joinLines(e Env, batches []*Table) error {
 		t.Origin.Path = batch.Origin.Path
 		var lines Lines
 		for row := range batch.Rows {
-			lines.Add(next+row, batch.line(row))
+			lines.Add(next+row, batch.Line(row))
 		}
 		joined, err := memory.Append(e.Budget, t.Lines, lines...)
 		if err := cmp.Or(err, e.Context.Err()); err != nil {

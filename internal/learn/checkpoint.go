@@ -16,7 +16,8 @@ import (
 	"aner-kernel/internal/training"
 )
 
-// Each version of a checkpoint adds one section to the one before. docs/checkpoints.md describes every key.
+// Versions 2 to 5 of a checkpoint each add a section, and version 6 adds to what the sections may hold.
+// docs/checkpoints.md describes every key.
 const (
 	weightsVersion = 1 + iota
 	optimizerVersion
@@ -32,6 +33,9 @@ const (
 	descriptionKey = safetensors.ModelKey
 	scalerMean     = "scaler.mean"
 	scalerScale    = "scaler.scale"
+	targetMean     = "target.mean"
+	targetScale    = "target.scale"
+	lastPrefix     = "last."
 )
 
 // A description is the JSON in a checkpoint's metadata. It holds no time or path, so equal models give equal files.
@@ -46,7 +50,15 @@ type description struct {
 	Loss        string           `json:"loss"`
 	Standardize bool             `json:"standardize"`
 	Columns     dataset.Encoding `json:"columns"`
-	Classes     []string         `json:"classes"`
+	Classes     []string         `json:"classes,omitempty"`
+	Target      string           `json:"target,omitempty"`
+
+	Task         string       `json:"task,omitempty"`
+	Baseline     *float64     `json:"baseline,omitempty"`
+	ClassWeights []float64    `json:"class_weights,omitempty"`
+	Positive     string       `json:"positive,omitempty"`
+	Threshold    *float64     `json:"threshold,omitempty"`
+	Resume       *resumePoint `json:"resume,omitempty"`
 
 	Optimizer *optimizerSection `json:"optimizer,omitempty"`
 	Effective *profileSection   `json:"effective,omitempty"`
@@ -55,12 +67,17 @@ type description struct {
 	History   *historySection   `json:"history,omitempty"`
 }
 
-// sections gives the version whose sections and tensors the file should have.
+// present tells for each section whether the file has it.
+func (d *description) present() []bool {
+	return []bool{d.Optimizer != nil, d.Effective != nil, d.Requested != nil, d.History != nil}
+}
+
+// sections gives the version whose sections the file should have. Version 6 may have those of any other.
 func (d *description) sections() int {
-	if d.Version == extendedVersion && d.Optimizer == nil {
-		return weightsVersion
+	if d.Version < extendedVersion {
+		return d.Version
 	}
-	return d.Version
+	return weightsVersion + slices.Index(append(d.present(), false), false)
 }
 
 type optimizerSection struct {
@@ -107,20 +124,11 @@ func (m *Model) save(c *tensor.Context, path string, version int) error {
 		func(w io.Writer) error { return m.write(ctx, w, version, c.Budget()) })
 }
 
+// write gives the file the sections of a version, and calls it version 6 if older programs could not read them.
 func (m *Model) write(ctx context.Context, w io.Writer, version int, budget *memory.Budget) error {
-	var tensors []safetensors.Tensor
-	for _, entry := range m.entries(version) {
-		tensors = append(tensors, entry.tensor())
-	}
-	if version >= trainingVersion && !m.fitsVersion5() {
-		version = extendedVersion
-	}
-	if version >= extendedVersion {
+	tensors, d := m.tensors(version), m.describe(version)
+	if d.Version == extendedVersion && d.History != nil {
 		tensors = append(tensors, m.history.tensor())
-	}
-	d := m.describe(version)
-	if m.columns.HasBool() {
-		d.Version = extendedVersion // also for the weights alone
 	}
 	text, err := json.Marshal(d)
 	if err != nil {
@@ -133,13 +141,14 @@ func (m *Model) write(ctx context.Context, w io.Writer, version int, budget *mem
 	return safetensors.Write(w, tensors, metadata, budget)
 }
 
-// fitsVersion5 reports whether the model has only what that version knew, so that older programs can open its file.
-func (m *Model) fitsVersion5() bool {
-	known := func(name string) bool {
-		return slices.Contains(strings.Fields("dense relu tanh sigmoid cross_entropy mse adam sgd"), name)
+// hasLaterParts reports whether the sections of a version would hold anything that version 5 did not know.
+func (m *Model) hasLaterParts(version int) bool {
+	later := func(name string) bool {
+		return !slices.Contains(strings.Fields("dense relu tanh sigmoid cross_entropy mse adam sgd"), name)
 	}
-	return m.history.Len() <= mostListedEpochs && known(m.loss) && known(m.optimizer) && !m.columns.HasBool() &&
-		!slices.ContainsFunc(m.network.Layers(), func(l training.Layer) bool { return !known(l.Kind) })
+	return m.Regression() || m.classWeights != nil || m.decision.Threshold != nil || m.columns.HasBool() ||
+		!m.resume.isZero() || later(m.loss) || version >= optimizerVersion && later(m.optimizer) ||
+		slices.ContainsFunc(m.network.Layers(), func(l training.Layer) bool { return later(l.Kind) })
 }
 
 // An entry is a tensor of a checkpoint, and its place in a model.
@@ -151,8 +160,11 @@ type entry struct {
 
 func (e entry) values() []float64 { return e.part.Of(*e.flat) }
 
-func (e entry) tensor() safetensors.Tensor {
-	return safetensors.Tensor{Info: e.Info, Values: [][]float64{e.values()}}
+func (m *Model) tensors(version int) (tensors []safetensors.Tensor) {
+	for _, e := range m.entries(version) {
+		tensors = append(tensors, safetensors.Tensor{Info: e.Info, Values: [][]float64{e.values()}})
+	}
+	return tensors
 }
 
 // entries lists the tensors that a version holds. The reader calls it too, before it makes the model's slices.
@@ -163,20 +175,29 @@ func (m *Model) entries(version int) []entry {
 			entries = append(entries, entry{safetensors.Info{Name: prefix + part.Name, DType: dtype, Shape: part.Shape}, flat, part})
 		}
 	}
-	add("", safetensors.F64, &m.scaler.mean, training.Part{Name: scalerMean, Shape: tensor.Shape{1, m.network.Inputs()}})
-	add("", safetensors.F64, &m.scaler.scale, training.Part{Name: scalerScale, Shape: tensor.Shape{1, m.network.Inputs()}})
-	dtype, parts := safetensors.F64, []training.Part(nil)
+	addScaler := func(s *scaler, mean, scale string, width int) {
+		add("", safetensors.F64, &s.mean, training.Part{Name: mean, Shape: tensor.Shape{1, width}})
+		add("", safetensors.F64, &s.scale, training.Part{Name: scale, Shape: tensor.Shape{1, width}})
+	}
+	dtype, parts := safetensors.F64, m.parts()
 	if m.execution.Precision == devices.Float32 {
 		dtype = safetensors.F32
 	}
-	for _, stage := range m.network.Stages() {
-		parts = append(parts, stage.Parts...)
-	}
-	add("", dtype, &m.state.Parameters, parts...)
-	if version >= optimizerVersion {
-		for i, moment := range traitsOf(m.optimizer).Moments {
-			add(m.optimizer+"."+moment.Name+".", dtype, &m.state.Moments[i], parts...)
+	addState := func(prefix string, state *training.State) {
+		add(prefix, dtype, &state.Parameters, parts...)
+		if version >= optimizerVersion {
+			for i, moment := range traitsOf(m.optimizer).Moments {
+				add(prefix+m.optimizer+"."+moment.Name+".", dtype, &state.Moments[i], parts...)
+			}
 		}
+	}
+	addScaler(&m.scaler, scalerMean, scalerScale, m.network.Inputs())
+	if m.Regression() {
+		addScaler(&m.unit, targetMean, targetScale, 1)
+	}
+	addState("", &m.state)
+	if m.resume.LastEpoch > 0 {
+		addState(lastPrefix, &m.resume.last)
 	}
 	return entries
 }
@@ -184,9 +205,19 @@ func (m *Model) entries(version int) []entry {
 func (m *Model) describe(version int) description {
 	d := description{
 		Version: version, Epochs: m.epochs, Steps: m.steps,
-		Loss: m.loss, Standardize: m.standardized, Columns: m.columns, Classes: m.classes,
+		Loss: m.loss, Standardize: m.standardized, Columns: m.columns, Classes: m.classes, Target: m.name,
+		ClassWeights: m.classWeights, Positive: m.decision.Positive, Threshold: m.decision.Threshold,
 	}
 	d.Network.Seed, d.Network.Layers = m.network.Seed(), m.network.Layers()
+	if m.hasLaterParts(version) || version >= trainingVersion && m.history.Len() > mostListedEpochs {
+		d.Version, d.Task = extendedVersion, taskName(m.Regression())
+	}
+	if m.Regression() {
+		d.Baseline = &m.baseline
+	}
+	if !m.resume.isZero() {
+		d.Resume = &m.resume
+	}
 	if version >= optimizerVersion {
 		d.Optimizer = new(optimizerSectionOf(m.optimizer, m.state.Steps))
 	}
@@ -197,7 +228,7 @@ func (m *Model) describe(version int) description {
 		d.Requested = new(profileSection(m.execution.Requested))
 	}
 	if version >= trainingVersion {
-		d.Training, d.History = m.history.runs(), m.history.section(version)
+		d.Training, d.History = m.history.runs(), m.history.section(d.Version)
 	}
 	return d
 }

@@ -31,8 +31,8 @@ type historySection struct {
 func (h *History) section(version int) *historySection {
 	s := &historySection{FirstEpoch: h.FirstEpoch(), BestEpoch: h.best}
 	if version < extendedVersion {
-		s.Loss, s.Accuracy = append([]float64{}, h.Loss()...), append([]float64{}, h.Accuracy()...)
-		s.ValidationLoss, s.ValidationAccuracy = withNulls(h.ValidationLoss()), withNulls(h.ValidationAccuracy())
+		s.Loss, s.Accuracy = append([]float64{}, h.Loss()...), append([]float64{}, h.Score()...)
+		s.ValidationLoss, s.ValidationAccuracy = withNulls(h.ValidationLoss()), withNulls(h.ValidationScore())
 	}
 	return s
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"aner-kernel/devices"
@@ -22,15 +21,20 @@ import (
 // Load reads a checkpoint of any version. The model computes on the CPU, in the precision that it was saved in,
 // and no other device is opened. A file that is cut, altered or too large is refused before its tensors are held.
 func Load(c *tensor.Context, path string) (*Model, error) {
-	var model *Model
-	err := safetensors.ReadFile(c.Host().Context, path, c.Budget(), func(file *safetensors.File) (err error) {
-		model, err = readCheckpoint(c.Host().Context, file, c.Budget())
-		return err
-	})
+	model, err := load(c, path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", path, err)
 	}
+	model.resume = resumePoint{}
 	return model, nil
+}
+
+func load(c *tensor.Context, path string) (model *Model, err error) {
+	err = safetensors.ReadFile(c.Host().Context, path, c.Budget(), func(file *safetensors.File) (err error) {
+		model, err = readCheckpoint(c.Host().Context, file, c.Budget())
+		return err
+	})
+	return model, err
 }
 
 func readCheckpoint(ctx context.Context, file *safetensors.File, budget *memory.Budget) (*Model, error) {
@@ -68,7 +72,11 @@ func readCheckpoint(ctx context.Context, file *safetensors.File, budget *memory.
 	if err != nil {
 		return nil, fmt.Errorf("its description of the model is wrong: %w", err)
 	}
-	return model, model.readTensors(ctx, file)
+	if err := model.readTensors(ctx, file, scores != nil); err != nil {
+		return nil, err
+	}
+	model.history.scale = model.scale()
+	return model, nil
 }
 
 // savedEpochs is what a file is worth beside a fit's checkpoint. One that is no whole checkpoint cannot be weighed.
@@ -103,9 +111,12 @@ func parseDescription(text string, precision devices.Precision, scores []trainin
 		return nil, err
 	}
 	m := &Model{
-		network: network, loss: d.Loss, columns: d.Columns, classes: d.Classes, standardized: d.Standardize,
+		network: network, loss: d.Loss, columns: d.Columns, standardized: d.Standardize,
 		epochs: d.Epochs, steps: d.Steps, history: &History{unrecorded: d.Epochs, skipped: d.Epochs},
 		version: d.sections(), loaded: true,
+	}
+	if m.target, err = d.target(network); err != nil {
+		return nil, err
 	}
 	if d.Optimizer != nil {
 		m.optimizer, m.state.Steps = d.Optimizer.Name, d.Optimizer.Steps
@@ -115,9 +126,49 @@ func parseDescription(text string, precision devices.Precision, scores []trainin
 		return nil, err
 	}
 	if d.History != nil {
-		m.history, err = d.history(scores)
+		if m.history, err = d.history(scores); err != nil {
+			return nil, err
+		}
 	}
-	return m, err
+	if d.Resume != nil {
+		m.resume, m.resume.last.Moments = *d.Resume, make([][]float64, len(m.state.Moments))
+		if last := m.resume.LastEpoch; last != 0 && (last != m.history.lastEpoch() || last <= m.epochs) {
+			return nil, fmt.Errorf("epoch %d is not the last of its history, after the model's", last)
+		}
+	}
+	if d.Version < extendedVersion && m.hasLaterParts(m.version) {
+		return nil, fmt.Errorf("it has parts that version %d does not", d.Version)
+	}
+	return m, nil
+}
+
+func (d *description) target(network *training.Network) (t target, err error) {
+	t = target{name: d.Target, classes: d.Classes, classWeights: d.ClassWeights}
+	regression, losses := d.Task == dataset.Regression, training.ClassObjectives.Names()
+	if regression {
+		losses = training.Regressions.Names()
+	}
+	switch {
+	case !regression && d.Task != "" && d.Task != dataset.Classification:
+		return t, fmt.Errorf("the task %s is unknown", report.Quote(d.Task))
+	case regression && (d.Classes != nil || d.Baseline == nil || network.Outputs() != 1):
+		return t, errors.New("a regression has one output and a baseline, and no classes")
+	case !regression && len(d.Classes) < 2:
+		return t, fmt.Errorf("a classifier needs at least two classes, and it has %d", len(d.Classes))
+	case !slices.Contains(losses, d.Loss):
+		return t, fmt.Errorf("the loss %s is unknown", report.Quote(d.Loss))
+	case d.ClassWeights != nil && (regression || len(d.ClassWeights) != len(d.Classes) ||
+		slices.ContainsFunc(d.ClassWeights, func(weight float64) bool { return !isWeight(weight) })):
+		return t, errors.New("it has not one positive weight for each class")
+	case (d.Threshold == nil) != (d.Positive == ""):
+		return t, errors.New("it has only one of a threshold and a positive class")
+	case regression:
+		t.baseline = *d.Baseline
+	}
+	if t.decision, err = (Decision{d.Positive, d.Threshold}).settled(d.Classes); err != nil {
+		return t, err
+	}
+	return t, cmp.Or(dataset.ValidateClasses(d.Classes), checkNetworkFits(network, d.Columns, d.Classes))
 }
 
 func (d *description) check(network *training.Network) error {
@@ -125,32 +176,24 @@ func (d *description) check(network *training.Network) error {
 	if d.Version < weightsVersion {
 		return fmt.Errorf("there is no version %d", d.Version)
 	}
-	for i, present := range []bool{d.Optimizer != nil, d.Effective != nil, d.Requested != nil, d.History != nil} {
+	for i, present := range d.present() {
 		if present != (d.sections() >= optimizerVersion+i) {
 			return fmt.Errorf("its sections are not those of version %d", d.Version)
 		}
 	}
-	if d.Version < extendedVersion && d.Columns.HasBool() {
-		return fmt.Errorf("version %d has no columns of Bools", d.Version)
-	}
-	if err := dataset.ValidateClasses(d.Classes); err != nil {
-		return err
+	if network.Parameters() == 0 || network.EndsInImages() {
+		return errors.New("its network has no parameters, or does not end in a row")
 	}
 	switch o := d.Optimizer; {
 	case d.Epochs < 1 || d.Epochs > maxEpochs || d.Steps < d.Epochs || d.Steps > mostSteps:
 		return fmt.Errorf("%d steps in %d epochs are impossible", d.Steps, d.Epochs)
-	case !slices.Contains(training.ClassObjectives.Names(), d.Loss):
-		return fmt.Errorf("the loss %s is unknown", report.Quote(d.Loss))
 	case o == nil:
 	case !slices.Contains(training.Optimizers.Names(), o.Name), *o != optimizerSectionOf(o.Name, o.Steps):
 		return fmt.Errorf("the optimizer %s, or its settings, are unknown", report.Quote(o.Name))
 	case o.Steps < 0 || o.Steps > d.Steps:
 		return fmt.Errorf("the optimizer cannot have made %d of %d steps", o.Steps, d.Steps)
 	}
-	if err := d.Columns.Validate(); err != nil {
-		return err
-	}
-	return checkNetworkFits(network, d.Columns, d.Classes)
+	return d.Columns.Validate()
 }
 
 func (m *Model) readProvenance(d description, precision devices.Precision) (err error) {
@@ -176,12 +219,12 @@ func (m *Model) readProvenance(d description, precision devices.Precision) (err 
 }
 
 // readTensors allocates only once the file is known to hold every tensor that the description implies.
-func (m *Model) readTensors(ctx context.Context, file *safetensors.File) error {
+func (m *Model) readTensors(ctx context.Context, file *safetensors.File, hasHistory bool) error {
 	stored := make(map[string]safetensors.Entry, len(file.Entries))
 	for _, entry := range file.Entries {
 		stored[entry.Name] = entry
 	}
-	if m.version >= extendedVersion {
+	if hasHistory {
 		delete(stored, historyTensor)
 	}
 	wanted, lengths := m.entries(m.version), map[*[]float64]int{}
@@ -201,13 +244,14 @@ func (m *Model) readTensors(ctx context.Context, file *safetensors.File) error {
 		if err := file.Float64s(ctx, stored[entry.Name], entry.values()); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(entry.values(), func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) {
+		if slices.ContainsFunc(entry.values(), func(x float64) bool { return !isFinite(x) }) {
 			return fmt.Errorf("the tensor %q has a value that is not finite", entry.Name)
 		}
 	}
-	impossible := slices.Min(m.scaler.scale) <= 0
+	impossible := slices.Min(m.scaler.scale) <= 0 || m.Regression() && m.scale() <= 0
 	for i, moment := range traitsOf(m.optimizer).Moments {
-		impossible = impossible || moment.NotNegative && slices.Min(m.state.Moments[i]) < 0
+		impossible = impossible || moment.NotNegative && slices.Min(m.state.Moments[i]) < 0 ||
+			moment.NotNegative && m.resume.LastEpoch > 0 && slices.Min(m.resume.last.Moments[i]) < 0
 	}
 	if impossible {
 		return errors.New("it has a scale that is not positive, or a negative second moment")

@@ -56,7 +56,8 @@ func TestEveryVersionOpensAndInventsNothing(t *testing.T) {
 		wantNear(t, 1e-12, must(m.PredictTensor(l.Context, flower, Decision{})).probabilities,
 			0.28762855719868563, 0.3627620860085011, 0.3496093567928133)
 
-		if !bytes.Equal(bytesOf(t, l.reloaded(m), m.version), must(os.ReadFile(fixture(version)))) {
+		// This model needs nothing of version 6.
+		if !bytes.Equal(bytesOf(t, l.reloaded(m), m.version), must(os.ReadFile(fixture(min(version, trainingVersion))))) {
 			t.Errorf("version %d changed on being loaded and saved", version)
 		}
 	}
@@ -66,7 +67,7 @@ func TestTrainingGoesOnFromEveryVersion(t *testing.T) {
 	l, options := newLab(t), FitOptions{Epochs: 2, Rate: 0.05, BatchSize: 32, Schedule: must(StepSchedule(4, 0.5))}
 	resume := func(version int) *Model {
 		m := must(Load(l.Context, fixture(version)))
-		return l.reloaded(l.fit(must(must(Classifier(l.Context, m.Network(), ClassifierOptions{})).WarmStart(m)), options))
+		return l.reloaded(l.fit(must(must(Classifier(l.Context, m.Network(), PlanOptions{})).WarmStart(m)), options))
 	}
 	want := resume(5)
 	if h := want.History(); h.Len() != 8 || !math.IsNaN(h.ValidationLoss()[7]) || math.IsNaN(h.ValidationLoss()[5]) {
@@ -129,10 +130,7 @@ func TestEveryCutAndEveryFlippedBitOfACheckpointIsRefused(t *testing.T) {
 
 // withDescription returns the latest fixture's tensors under another description, with a checksum that matches.
 func withDescription(text string) []byte {
-	var tensors []safetensors.Tensor
-	for _, e := range must(readBytes(must(os.ReadFile(fixture(trainingVersion))), nil)).entries(trainingVersion) {
-		tensors = append(tensors, e.tensor())
-	}
+	tensors := must(readBytes(must(os.ReadFile(fixture(trainingVersion))), nil)).tensors(trainingVersion)
 	var file bytes.Buffer
 	metadata := must(safetensors.WithChecksum(context.Background(), tensors, map[string]string{descriptionKey: text}))
 	if err := safetensors.Write(&file, tensors, metadata, nil); err != nil {
@@ -158,7 +156,7 @@ func TestADescriptionThatContradictsItselfIsRefused(t *testing.T) {
 		"differ in length":       {`"accuracy":[`, `"accuracy":[1,`},
 		"settings, are unknown":  {`"beta1":0.9`, `"beta1":0.8`},
 		"tensors are Float64":    {`"Float64"`, `"Float32"`},
-		"no columns of Bools":    {`"kind":"number"`, `"kind":"bool"`},
+		"parts that version 5":   {`"kind":"number"`, `"kind":"bool"`},
 		"do not match":           {`[{"first_epoch":1`, `[{"first_epoch":-1`},
 	} {
 		changed := strings.NewReplacer(change...).Replace(fixtureDescription())
@@ -193,7 +191,7 @@ func FuzzCheckpoint(f *testing.F) {
 		check(t, err)
 		wantSame(t, m.version, again, m)
 		l := newLab(t)
-		plan := must(must(Classifier(l.Context, m.Network(), ClassifierOptions{})).WarmStart(m))
+		plan := must(must(Classifier(l.Context, m.Network(), PlanOptions{})).WarmStart(m))
 		next, err := plan.Fit(l.Context, dataset.Iris(), FitOptions{Epochs: 2, Rate: 0.01, Validation: dataset.Iris(), Patience: 1})
 		if err == nil {
 			check(t, failure(readBytes(bytesOf(t, next, trainingVersion), nil)))
@@ -215,7 +213,7 @@ func TestABoolFeatureIsSavedAsVersion6(t *testing.T) {
 		{Name: "member", Type: frame.Bool, Integers: []int64{1, 0}},
 		{Name: "late", Type: frame.Bool, Integers: []int64{0, 1}},
 	}}, dataset.Options{Target: "late"}))
-	plan := must(Classifier(l.Context, networkOf(1, 1, 2), ClassifierOptions{}))
+	plan := must(Classifier(l.Context, networkOf(1, 1, 2), PlanOptions{}))
 	model := must(plan.Fit(l.Context, data, FitOptions{Epochs: 100, Rate: 0.1}))
 	for _, version := range []int{weightsVersion, trainingVersion} {
 		file := bytesOf(t, model, version)

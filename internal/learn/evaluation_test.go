@@ -77,8 +77,8 @@ func TestAThresholdMovesTheChoiceButNotTheAUC(t *testing.T) {
 		// Of the six pairs, four are in order and one is a tie.
 		wantNear(t, 1e-12, []float64{must(e.AUC(l.Context, "")), must(e.Scores("")).Recall}, 4.5/6, c.recall)
 	}
-	wantError(t, failure(Decision{Threshold: new(0.5)}.positiveClass([]string{"a", "b", "c"})), "for two classes")
-	wantError(t, failure(Decision{Threshold: new(1.5)}.positiveClass([]string{"a", "b"})), "from 0 to 1")
+	wantError(t, failure(Decision{Threshold: new(0.5)}.settled([]string{"a", "b", "c"})), "for two classes")
+	wantError(t, failure(Decision{Threshold: new(1.5)}.settled([]string{"a", "b"})), "from 0 to 1")
 }
 
 func TestAUCRanksRowsWhoseProbabilitiesRoundAlike(t *testing.T) {
@@ -122,17 +122,17 @@ func TestASquaredErrorModelGivesItsOutputsAsShares(t *testing.T) {
 func TestEvaluationAgreesWithTheFitsOwnValidation(t *testing.T) {
 	l, held := newLab(t), irisSplit().Validation()
 	for _, loss := range []string{"cross_entropy", "mse"} {
-		plan := must(Classifier(l.Context, networkOf(1, 4, 8, 3), ClassifierOptions{Loss: loss}))
+		plan := must(Classifier(l.Context, networkOf(1, 4, 8, 3), PlanOptions{Loss: loss}))
 		model := l.fit(plan, FitOptions{Epochs: 5, Rate: 0.02, Validation: held})
 		e, h := must(model.Evaluate(l.Context, held, Decision{})), model.History()
-		wantNear(t, 1e-12, []float64{e.Loss(), e.Accuracy()}, h.ValidationLoss()[4], h.ValidationAccuracy()[4])
+		wantNear(t, 1e-12, []float64{e.Loss(), e.Accuracy()}, h.ValidationLoss()[4], h.ValidationScore()[4])
 	}
 }
 
 func TestPredictionsMatchColumnsAndClassesByName(t *testing.T) {
 	l := newLab(t)
 	data := datasetOf(t, "size,coat,y\n9,short,dog\n4,long,cat\n1,none,bird\n8,long,dog\n3,short,cat\n")
-	plan := must(Classifier(l.Context, networkOf(1, 4, 3), ClassifierOptions{}))
+	plan := must(Classifier(l.Context, networkOf(1, 4, 3), PlanOptions{}))
 	model := l.reloaded(must(plan.Fit(l.Context, data, FitOptions{Epochs: 200, Rate: 0.1})))
 	predict := func(text string) (*Predictions, error) {
 		return model.PredictCSV(l.Context, csvFile(t, text), csv.Format{}, Decision{})
@@ -168,8 +168,11 @@ func TestPredictionsMatchColumnsAndClassesByName(t *testing.T) {
 
 func TestSavedPredictionsCarryTheOtherColumnsAsInertText(t *testing.T) {
 	rows := must(datasetOf(t, "a,y\n1,p\n").PlainEncoding().ReadCSV(plain(),
-		csvFile(t, "A;id;prediction\n1;007;old\n3;=1+1;\n"), csv.Format{}))
-	predictions := &Predictions{[]string{"-1", "@q"}, []int{0, 1}, []float64{0.75, 0.25, 0, 1}, Decision{}, rows}
+		csvFile(t, "A;id;prediction\n1;007;old\n3;=1+1;\n"), csv.Format{}, ""))
+	predictions := &Predictions{
+		target: target{classes: []string{"-1", "@q"}}, rows: 2,
+		predicted: []int{0, 1}, probabilities: []float64{0.75, 0.25, 0, 1}, source: rows,
+	}
 	path := filepath.Join(t.TempDir(), "out.csv")
 	check(t, predictions.SaveCSV(plain(), path, false))
 	const want = "id,input_prediction,prediction,probability_-1,probability_@q\n007,old,-1,0.75,0.25\n'=1+1,,'@q,0,1\n"

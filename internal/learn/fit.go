@@ -18,11 +18,12 @@ const maxEpochs = math.MaxInt32
 
 // FitOptions are the settings of one fit. Only Epochs and Rate are required.
 type FitOptions struct {
-	Epochs      int
-	Rate        float64
-	BatchSize   int // 0 for all the rows at once
-	Schedule    Schedule
-	WeightDecay float64 // decoupled, as in AdamW
+	Epochs       int
+	Rate         float64
+	BatchSize    int // 0 for all the rows at once
+	Schedule     Schedule
+	WeightDecay  float64 // decoupled, as in AdamW
+	ClassWeights ClassWeights
 
 	Validation *dataset.Dataset // is scored after each epoch
 	// Patience, if not 0, ends the fit when the validation loss has not fallen for so many epochs. The model is then
@@ -32,6 +33,8 @@ type FitOptions struct {
 	// and at the end, even of a fit that fails. If a save between the first and the last fails, the fit warns and goes on.
 	// The file that the fit finds there is first kept under another name, with a warning.
 	Checkpoint string
+	// Resume goes on from that file instead, if there is one, until Epochs in all. One of any other fit is an error.
+	Resume bool
 
 	// Progress, if not nil, is called a few times a second at most, and once more when training ends, for any reason.
 	Progress func(Progress)
@@ -54,6 +57,14 @@ func (e *StoppedError) Error() string {
 }
 
 func (e *StoppedError) Unwrap() error { return e.Err }
+
+// rescuing gives an error the latest whole model of several fits, unless it has a later one.
+func rescuing(latest *Model, err error) error {
+	if stopped, _ := errors.AsType[*StoppedError](err); stopped != nil || latest == nil {
+		return err
+	}
+	return &StoppedError{Epoch: latest.epochs, Model: latest, Err: err}
+}
 
 // Fit trains the plan on data. An interrupt, and any error once training has begun, is a [*StoppedError].
 func (p *Plan) Fit(c *tensor.Context, data *dataset.Dataset, options FitOptions) (*Model, error) {
@@ -81,22 +92,31 @@ func (p *Plan) fit(c *tensor.Context, data *dataset.Dataset, options FitOptions)
 	if err != nil {
 		return nil, err
 	}
+	record, err := p.record(c, data, options, setup)
+	if err != nil {
+		return nil, err
+	}
+	record.FirstEpoch, record.ClassWeights = model.epochs+1, weightsText(model.classWeights)
+	loop := newFitLoop(c, model, options, record, (data.Rows()+setup.BatchSize-1)/setup.BatchSize, started)
+	var earlierBackend string
+	if options.Resume {
+		if earlierBackend, err = loop.resume(p.start, &setup); err != nil {
+			return nil, err
+		}
+	}
 	trainer, err := p.network.Trainer(c, setup)
 	if err != nil {
 		return nil, err
 	}
 	defer trainer.Close()
-
-	record, err := p.record(c, data, options, setup)
-	if err != nil {
-		return nil, err
-	}
-	record.FirstEpoch, record.Backend = model.epochs+1, trainer.Backend()
+	loop.trainer, loop.history.run.Backend = trainer, trainer.Backend()
 	if p.start != nil {
-		p.reportContinuation(c, record, execution)
+		p.reportContinuation(c, loop.history.run, execution)
 	}
-	batches := (data.Rows() + setup.BatchSize - 1) / setup.BatchSize
-	return newFitLoop(c, trainer, model, options, record, batches, started).run()
+	if loop.ownsFile {
+		loop.reportResumed(earlierBackend)
+	}
+	return loop.run()
 }
 
 func (o FitOptions) rateAt(epoch int) float64 { return o.Rate * o.Schedule.Factor(epoch) }
@@ -121,33 +141,60 @@ func (p *Plan) prepare(
 	}
 	model.network, model.loss, model.optimizer = p.network, p.options.Loss, p.options.Optimizer
 	model.execution, model.source, model.version, model.loaded = execution, execution.Device, trainingVersion, false
-	setup.Start = model.state
-
-	values, err := model.encode(c, data, "")
-	if err != nil {
+	if setup.Train, err = model.learnFrom(c, data, o, p.start == nil); err != nil {
 		return nil, setup, err
 	}
-	if p.start == nil && model.standardized {
-		if model.scaler, err = fitScaler(c.Host(), values, model.columns.FeatureNames()); err != nil {
-			return nil, setup, err
-		}
-	}
-	setup.Train.Features = model.features(values, data)
-	labels, err := data.LabelsFor(model.classes)
-	if err != nil {
-		return nil, setup, err
-	}
-	setup.Train.Targets, setup.Objective = tensor.Column("label", labels), training.ClassObjectives.Get(setup.Loss)
-	setup.Updates = model.steps
+	setup.Start, setup.Updates, setup.Objective = model.state, model.steps, model.objective()
 	if o.Validation != nil {
-		if setup.Validation, err = model.examples(c, o.Validation, "these are validation rows"); err != nil {
+		if setup.Validation, err = model.validationExamples(c, o.Validation); err != nil {
 			return nil, setup, fmt.Errorf("in the validation data: %w", err)
 		}
 	}
 	return model, setup, nil
 }
 
+// learnFrom gives the model what comes from its training rows before any step. Only a new one gets their scales.
+func (m *Model) learnFrom(c *tensor.Context, data *dataset.Dataset, o FitOptions, isNew bool) (x training.Examples, err error) {
+	values, err := m.encode(c, data, "")
+	if err != nil {
+		return x, err
+	}
+	standardize := isNew && m.standardized
+	if standardize {
+		if m.scaler, err = fitScaler(c.Host(), values, m.columns.FeatureNames(), scaledTogether(m.network)); err != nil {
+			return x, err
+		}
+	}
+	rows, err := m.truthsOf(c, data)
+	if err != nil {
+		return x, err
+	}
+	m.name = data.Target()
+	if m.classWeights, err = o.ClassWeights.of(m.classes, rows.labels); err == nil && m.Regression() {
+		err = m.fitUnit(c, rows.values, standardize)
+	}
+	if isNew {
+		m.history = &History{scale: m.scale()}
+	}
+	return m.examples(m.features(values, data), rows, data), err
+}
+
+func (m *Model) validationExamples(c *tensor.Context, data *dataset.Dataset) (x training.Examples, err error) {
+	values, err := m.encode(c, data, "these are validation rows")
+	if err != nil {
+		return x, err
+	}
+	rows, err := m.truthsOf(c, data)
+	if err != nil {
+		return x, err
+	}
+	return m.examples(m.features(values, data), rows, data), nil
+}
+
 func (p *Plan) startingModel(c *tensor.Context, data *dataset.Dataset) (*Model, error) {
+	if err := checkTask("plan", p.regression, data); err != nil {
+		return nil, err
+	}
 	if p.start != nil {
 		return p.continuedModel(data)
 	}
@@ -155,14 +202,11 @@ func (p *Plan) startingModel(c *tensor.Context, data *dataset.Dataset) (*Model, 
 	if err != nil {
 		return nil, err
 	}
-	classes := data.Classes()
-	if err := checkNetworkFits(p.network, columns, classes); err != nil {
-		return nil, err
+	m := &Model{columns: columns, standardized: !p.options.Unscaled, scaler: identityScaler(columns.Width())}
+	if m.classes = data.Classes(); p.regression {
+		m.unit = identityScaler(1)
 	}
-	return &Model{
-		columns: columns, classes: classes, history: &History{},
-		standardized: !p.options.Unscaled, scaler: identityScaler(columns.Width()),
-	}, nil
+	return m, checkNetworkFits(p.network, columns, m.classes)
 }
 
 func (p *Plan) record(c *tensor.Context, data *dataset.Dataset, o FitOptions, setup training.Setup) (record fitRecord, err error) {

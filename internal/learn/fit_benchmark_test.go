@@ -21,12 +21,12 @@ func syntheticData(rows, width, classes int) *dataset.Dataset {
 		features[row*width+row%classes] += 200
 	}
 	c := plain()
-	return must(dataset.FromTensors(c, must(c.FromValues(tensor.Shape{rows, width}, features)), must(c.FromValues(tensor.Shape{rows, 1}, labels))))
+	return must(dataset.FromTensors(c, must(c.FromValues(tensor.Shape{rows, width}, features)), must(c.FromValues(tensor.Shape{rows, 1}, labels)), ""))
 }
 
 func benchmarkFit(b *testing.B, data *dataset.Dataset, precision devices.Precision, options FitOptions, widths ...int) {
 	c := tensor.NewContext(tensor.Options{Overrides: devices.Profile{Precision: precision}})
-	plan := must(Classifier(c, networkOf(1, widths...), ClassifierOptions{}))
+	plan := must(Classifier(c, networkOf(1, widths...), PlanOptions{}))
 	b.ReportAllocs()
 	for b.Loop() {
 		must(plan.Fit(c, data, options))

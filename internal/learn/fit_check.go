@@ -29,6 +29,8 @@ func (p *Plan) checkFit(o FitOptions, precision devices.Precision) error {
 		return errors.New("patience watches the validation loss; pass validation: too, such as split.validation()")
 	case o.Validation != nil && o.Validation.Rows() == 0:
 		return errors.New("the validation dataset has no rows; give split a share for it, such as validation: 0.2")
+	case o.Resume && o.Checkpoint == "":
+		return errors.New("resume goes on from the fit's own file; pass checkpoint: too, with its path")
 	case o.WeightDecay != 0 && !isPositive(o.WeightDecay):
 		return fmt.Errorf("fit needs a weight_decay that is finite and not negative, not %s", report.Number(o.WeightDecay))
 	}
@@ -64,16 +66,20 @@ func (o FitOptions) checkRates(done int, precision devices.Precision) error {
 	return nil
 }
 
+// checkNetworkFits is given no classes for a regression, whose plan has checked its output.
 func checkNetworkFits(network *training.Network, columns dataset.Encoding, classes []string) error {
-	if len(classes) < 2 {
+	if len(classes) == 1 {
 		return fmt.Errorf("a classifier needs at least two classes, and the data has %d", len(classes))
 	}
 	features := fmt.Sprintf("%d features", columns.Width())
 	if columns.Width() != len(columns) {
 		features += fmt.Sprintf(" (%d columns, with one feature for each category of text)", len(columns))
 	}
-	wrongInputs, wrongOutputs := network.Inputs() != columns.Width(), network.Outputs() != len(classes)
+	wrongInputs, wrongOutputs := network.Inputs() != columns.Width(), classes != nil && network.Outputs() != len(classes)
 	switch {
+	case wrongInputs && network.Layers()[0].Kind == training.Reshape:
+		return fmt.Errorf("the network's reshape takes %d values, but the data has %s; make channels × height × width %d",
+			network.Inputs(), features, columns.Width())
 	case wrongInputs && wrongOutputs:
 		return fmt.Errorf("the network is %s, but the data has %s and %d classes; give the first dense layer "+
 			"inputs: %d and the last outputs: %[3]d", network, features, len(classes), columns.Width())

@@ -37,18 +37,20 @@ type fitLoop struct {
 	epoch    int // whole epochs so far, with the start's
 	best     int // under patience, the best epoch so far
 	bestLoss float64
+	origin   string // under resume, the checksum of a warm start's model
 
 	started, nextProgress, nextSave time.Time
 	saved                           bool // the checkpoint was written at least once
+	ownsFile                        bool // the fit has gone on from the checkpoint that it found
 	longEpoch                       bool // progress was shown within this one
 }
 
+// newFitLoop gives one that still needs its trainer.
 func newFitLoop(
-	c *tensor.Context, trainer trainer, start *Model, options FitOptions, record fitRecord, batches int,
-	started time.Time,
+	c *tensor.Context, start *Model, options FitOptions, record fitRecord, batches int, started time.Time,
 ) *fitLoop {
 	f := &fitLoop{
-		context: c, trainer: trainer, start: start, options: options, batches: batches,
+		context: c, start: start, options: options, batches: batches,
 		history: start.history.continued(start.epochs, record), epoch: start.epochs, bestLoss: math.Inf(1),
 		started: started, nextProgress: started.Add(firstProgress),
 	}
@@ -60,6 +62,7 @@ func newFitLoop(
 }
 
 func (f *fitLoop) run() (*Model, error) {
+	alreadySaved := f.finished()
 	failedEpoch, err := f.train()
 	if err != nil {
 		return nil, f.stop(failedEpoch, err)
@@ -68,7 +71,10 @@ func (f *fitLoop) run() (*Model, error) {
 	if err != nil {
 		return nil, f.stop(f.epoch, err)
 	}
-	if err := f.saveLast(model); err != nil {
+	if !alreadySaved {
+		err = f.saveLast(model)
+	}
+	if err != nil {
 		f.show(0, Progress{Done: true, Err: err})
 		return nil, &StoppedError{Epoch: f.epoch, Model: model, Err: err}
 	}
@@ -82,7 +88,7 @@ func (f *fitLoop) train() (failedEpoch int, err error) {
 	if f.options.Progress != nil {
 		afterStep = f.showWithinEpoch
 	}
-	for last, finished := f.start.epochs+f.options.Epochs, false; !finished; {
+	for !f.finished() {
 		if err := f.countHistory(); err != nil {
 			return f.epoch + 1, err
 		}
@@ -90,10 +96,9 @@ func (f *fitLoop) train() (failedEpoch int, err error) {
 			return f.epoch + 1, err
 		}
 		f.epoch++
-		exhausted, err := f.watchValidation()
-		finished = exhausted || f.epoch == last
+		err := f.watchValidation()
 		if err == nil {
-			err = f.afterEpoch(finished)
+			err = f.afterEpoch(f.finished())
 		}
 		if err != nil {
 			return f.epoch, err
@@ -102,19 +107,33 @@ func (f *fitLoop) train() (failedEpoch int, err error) {
 	return 0, nil
 }
 
-// watchValidation keeps the best epoch, and reports whether patience has run out.
-func (f *fitLoop) watchValidation() (exhausted bool, err error) {
+func (f *fitLoop) lastEpoch() int { return f.start.epochs + f.options.Epochs }
+
+func (f *fitLoop) stepsAt(epoch int) int { return f.start.steps + (epoch-f.start.epochs)*f.batches }
+
+// exhausted reports whether patience has run out.
+func (f *fitLoop) exhausted() bool { return f.best > 0 && f.epoch-f.best >= f.options.Patience }
+
+func (f *fitLoop) finished() bool { return f.exhausted() || f.epoch == f.lastEpoch() }
+
+// watchValidation keeps the best epoch, under patience.
+func (f *fitLoop) watchValidation() error {
 	if f.options.Patience == 0 {
-		return false, nil
+		return nil
 	}
 	if err := f.readScores(); err != nil {
-		return false, err
+		return err
 	}
-	if loss := f.history.decidingLoss(f.epoch); loss < f.bestLoss {
-		f.best, f.bestLoss = f.epoch, loss
+	if f.noteIfBest(); f.best == f.epoch {
 		f.trainer.KeepBest()
 	}
-	return f.epoch-f.best >= f.options.Patience, nil
+	return nil
+}
+
+func (f *fitLoop) noteIfBest() {
+	if loss := f.history.decidingLoss(f.epoch); f.options.Patience > 0 && loss < f.bestLoss {
+		f.best, f.bestLoss = f.epoch, loss
+	}
 }
 
 func (f *fitLoop) afterEpoch(finished bool) error {
@@ -169,7 +188,7 @@ func (f *fitLoop) model(epoch int, read func() (training.State, error)) (*Model,
 		return nil, err
 	}
 	model := *f.start
-	model.state, model.epochs, model.steps = state, epoch, f.start.steps+(epoch-f.start.epochs)*f.batches
+	model.state, model.epochs, model.steps = state, epoch, f.stepsAt(epoch)
 	model.history, model.elapsed = f.history.frozen(f.best), time.Since(f.started)
 	return &model, nil
 }
@@ -187,7 +206,7 @@ func (f *fitLoop) stop(epoch int, cause error) error {
 			stopped.Err = errors.Join(cause, f.saveLast(model))
 		}
 	}
-	if f.saved {
+	if f.saved || f.ownsFile {
 		stopped.Err = fmt.Errorf("%w\nthe fit's checkpoint is %s", stopped.Err, f.options.Checkpoint)
 	}
 	var err error

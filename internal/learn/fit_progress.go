@@ -11,6 +11,7 @@ const (
 // Progress is the state of a running fit.
 type Progress struct {
 	Epoch, LastEpoch int     // the whole epochs so far, and those planned, with a warm start's earlier ones
+	Fold, Folds      int     // in a cross-validation, whose whole work Fraction is then a share of
 	Fraction         float64 // of this fit's work
 	Elapsed          time.Duration
 	History          *History
@@ -50,7 +51,7 @@ func (f *fitLoop) show(partOfEpoch float64, p Progress) {
 		return
 	}
 	began := time.Now()
-	p.Epoch, p.LastEpoch = f.epoch, f.start.epochs+f.options.Epochs
+	p.Epoch, p.LastEpoch = f.epoch, f.lastEpoch()
 	p.Fraction = (float64(f.epoch-f.start.epochs) + partOfEpoch) / float64(f.options.Epochs)
 	p.Elapsed, p.History = time.Since(f.started), f.history.frozen(f.best)
 	f.options.Progress(p)

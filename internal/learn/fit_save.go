@@ -62,14 +62,19 @@ func (f *fitLoop) saveLast(model *Model) error {
 	return err
 }
 
-// save calls locked once no other writer is in its way. The first save keeps the file that it finds.
+// save calls locked once no other writer is in its way. The first save keeps the file that it finds, unless the
+// fit went on from that.
 func (f *fitLoop) save(ctx context.Context, model *Model, locked func()) error {
 	budget := f.context.Budget()
 	worth := func(path string) int { return savedEpochs(ctx, path, budget) }
-	if f.saved {
+	if f.saved || f.ownsFile {
 		worth = func(string) int { return atomicfile.Expendable }
 	}
-	err := atomicfile.ReplaceKeeping(ctx, f.options.Checkpoint, worth, f.context.Warn, func(w io.Writer) error {
+	model, err := f.withResumePoint(model)
+	if err != nil {
+		return err
+	}
+	err = atomicfile.ReplaceKeeping(ctx, f.options.Checkpoint, worth, f.context.Warn, func(w io.Writer) error {
 		locked()
 		return model.write(ctx, w, model.version, budget)
 	})

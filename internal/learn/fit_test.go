@@ -27,7 +27,7 @@ func TestTwentyEpochsLearnIrisWhateverTheSeeds(t *testing.T) {
 		network := must(training.Sequential(1000+pair,
 			training.Layer{Kind: training.Dense, Inputs: 4, Outputs: 16}, training.Layer{Kind: "relu"},
 			training.Layer{Kind: training.Dense, Inputs: 16, Outputs: 3, Initialization: "xavier"}))
-		plan := must(Classifier(c, network, ClassifierOptions{}))
+		plan := must(Classifier(c, network, PlanOptions{}))
 		model := must(plan.Fit(c, split.Train(), FitOptions{Epochs: 20, Rate: 0.02}))
 		total += must(model.Evaluate(c, split.Test(), Decision{})).Accuracy()
 	}
@@ -58,7 +58,7 @@ func TestAnAbsentDeviceFailsBeforeAnyWork(t *testing.T) {
 	c := tensor.NewContext(tensor.Options{Open: func(devices.Device) (backend.Backend, error) {
 		return nil, errors.New("no driver")
 	}})
-	plan := must(must(Classifier(c, networkOf(1, 4, 3), ClassifierOptions{})).On(devices.Profile{Device: devices.CUDA}))
+	plan := must(must(Classifier(c, networkOf(1, 4, 3), PlanOptions{})).On(devices.Profile{Device: devices.CUDA}))
 	wantError(t, failure(plan.Fit(c, dataset.Iris(), FitOptions{Epochs: 1, Rate: 0.1})), "no driver")
 }
 
@@ -69,7 +69,7 @@ func TestFitRefusesWhatCannotBeTrained(t *testing.T) {
 		"last dense layer outputs: 3":       {4, 1},
 		"inputs: 4 and the last outputs: 3": {2, 2},
 	} {
-		plan := must(Classifier(l.Context, networkOf(1, widths...), ClassifierOptions{}))
+		plan := must(Classifier(l.Context, networkOf(1, widths...), PlanOptions{}))
 		wantError(t, failure(plan.Fit(l.Context, dataset.Iris(), FitOptions{Epochs: 1, Rate: 0.1})), want)
 	}
 	narrow := must(l.irisPlan().On(devices.Profile{Precision: devices.Float32}))
@@ -137,7 +137,7 @@ func TestAnInterruptKeepsTheLastWholeEpoch(t *testing.T) {
 
 func TestALossThatIsNotFiniteStopsTheFitAndKeepsTheLastWholeEpoch(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, l *lab) {
-		plan := must(Classifier(l.Context, networkOf(1, 4, 3), ClassifierOptions{Loss: "mse", Optimizer: "sgd"}))
+		plan := must(Classifier(l.Context, networkOf(1, 4, 3), PlanOptions{Loss: "mse", Optimizer: "sgd"}))
 		_, err := plan.Fit(l.Context, irisSplit().Train(), FitOptions{Epochs: 1000, Rate: 100})
 		stopped, _ := errors.AsType[*StoppedError](err)
 		if !errors.Is(err, tensor.ErrNotFinite) {
@@ -152,10 +152,10 @@ func TestAShortLastBatchDoesNotSkewTheAccuracy(t *testing.T) {
 	l, classes := newLab(t), []string{"a", "b"}
 	data := matrixData([]float64{1, 0, 0, 1, 1, 0, 0, 1, 1, 0}, classes, 0, 1, 0, 1, 1)
 	start := passThrough(data, classes...)
-	plan := must(must(Classifier(l.Context, start.network, ClassifierOptions{Unscaled: true})).WarmStart(start))
+	plan := must(must(Classifier(l.Context, start.network, PlanOptions{Unscaled: true})).WarmStart(start))
 	model := must(plan.Fit(l.Context, data, FitOptions{Epochs: 8, Rate: 1e-15, BatchSize: 4, Validation: data}))
 	history, loss := model.History(), math.Log(1+math.E)-0.8
-	wantNear(t, 0, append(history.Accuracy(), history.ValidationAccuracy()...), slices.Repeat([]float64{0.8}, 16)...)
+	wantNear(t, 0, append(history.Score(), history.ValidationScore()...), slices.Repeat([]float64{0.8}, 16)...)
 	wantNear(t, 1e-12, append(history.Loss(), history.ValidationLoss()...), slices.Repeat([]float64{loss}, 16)...)
 }
 
@@ -187,7 +187,9 @@ func (s *scripted) Best() (training.State, error) { return training.State{Steps:
 func (s *scripted) fit(options FitOptions) *Model {
 	options.Epochs = len(s.losses)
 	record, start := fitRecord{FirstEpoch: 1}, &Model{history: &History{}}
-	return must(newFitLoop(tensor.NewContext(tensor.Options{}), s, start, options, record, 1, time.Now()).run())
+	loop := newFitLoop(tensor.NewContext(tensor.Options{}), start, options, record, 1, time.Now())
+	loop.trainer = s
+	return must(loop.run())
 }
 
 func TestPatienceReturnsTheBestEpoch(t *testing.T) {
@@ -244,7 +246,7 @@ func TestTheNumberOfThreadsChangesNoBit(t *testing.T) {
 	var models []*Model
 	for _, threads := range []int{1, 4} {
 		c := tensor.NewContext(tensor.Options{Threads: threads})
-		plan := must(Classifier(c, networkOf(1, 200, 32, 4), ClassifierOptions{}))
+		plan := must(Classifier(c, networkOf(1, 200, 32, 4), PlanOptions{}))
 		models = append(models, must(plan.Fit(c, data, FitOptions{Epochs: 1, Rate: 0.01, BatchSize: 1000})))
 	}
 	wantSame(t, trainingVersion, models[0], models[1])

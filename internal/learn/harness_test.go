@@ -67,7 +67,7 @@ func networkOf(seed int64, widths ...int) *training.Network {
 }
 
 func (l *lab) irisPlan() *Plan {
-	return must(Classifier(l.Context, networkOf(1, 4, 8, 3), ClassifierOptions{}))
+	return must(Classifier(l.Context, networkOf(1, 4, 8, 3), PlanOptions{}))
 }
 
 // irisSplit has 120 training rows.
@@ -110,7 +110,7 @@ func wantSame(t testing.TB, version int, got, want *Model) {
 func passThrough(data *dataset.Dataset, classes ...string) *Model {
 	width := len(classes)
 	m := &Model{
-		network: networkOf(0, width, width), loss: "cross_entropy", columns: data.PlainEncoding(), classes: classes,
+		network: networkOf(0, width, width), loss: "cross_entropy", columns: data.PlainEncoding(), target: target{classes: classes},
 		scaler: identityScaler(width), epochs: 1, steps: 1, history: &History{unrecorded: 1, skipped: 1},
 		execution: devices.Execution{Device: devices.CPU, Precision: devices.Float64},
 	}

@@ -21,6 +21,7 @@ type History struct {
 	scores       []training.Scores
 	lowestBefore epochLoss // among the earlier epochs whose loss measures the same thing as this fit's
 	best         int
+	scale        float64 // of a regression's target, on which the scores were taken; 0 for classes
 }
 
 type epochLoss struct {
@@ -30,21 +31,22 @@ type epochLoss struct {
 
 // A fitRecord holds the settings in force from one epoch until the next record's.
 type fitRecord struct {
-	FirstEpoch  int      `json:"first_epoch"`
-	Loss        string   `json:"loss"`
-	Optimizer   string   `json:"optimizer"`
-	Rate        float64  `json:"rate"`
-	Schedule    Schedule `json:"schedule,omitzero"`
-	BatchSize   int      `json:"batch_size"`
-	WeightDecay float64  `json:"weight_decay"`
-	Patience    int      `json:"patience,omitempty"`
-	Seed        int64    `json:"seed"`
-	Rows        int      `json:"rows"`
-	Data        string   `json:"data"`
-	Validation  string   `json:"validation,omitempty"`
-	Device      string   `json:"device"`
-	Precision   string   `json:"precision"`
-	Backend     string   `json:"backend"`
+	FirstEpoch   int      `json:"first_epoch"`
+	Loss         string   `json:"loss"`
+	Optimizer    string   `json:"optimizer"`
+	Rate         float64  `json:"rate"`
+	Schedule     Schedule `json:"schedule,omitzero"`
+	BatchSize    int      `json:"batch_size"`
+	WeightDecay  float64  `json:"weight_decay"`
+	ClassWeights string   `json:"class_weights,omitempty"`
+	Patience     int      `json:"patience,omitempty"`
+	Seed         int64    `json:"seed"`
+	Rows         int      `json:"rows"`
+	Data         string   `json:"data"`
+	Validation   string   `json:"validation,omitempty"`
+	Device       string   `json:"device"`
+	Precision    string   `json:"precision"`
+	Backend      string   `json:"backend"`
 }
 
 // Len counts the recorded epochs.
@@ -53,35 +55,46 @@ func (h *History) Len() int { return h.lastEpoch() - h.unrecorded }
 // FirstEpoch is 1, unless training went on from a checkpoint that had no history.
 func (h *History) FirstEpoch() int { return h.unrecorded + 1 }
 
-// Loss returns each epoch's training loss.
-func (h *History) Loss() []float64 {
-	return h.series(func(s training.Scores) float64 { return s.Loss })
-}
+// Regression reports whether the model predicts a number.
+func (h *History) Regression() bool { return h.scale > 0 }
 
-// Accuracy returns each epoch's training accuracy.
-func (h *History) Accuracy() []float64 {
-	return h.series(func(s training.Scores) float64 { return s.Score })
+// Loss returns each epoch's training loss. A regression's is in its target's unit.
+func (h *History) Loss() []float64 {
+	return h.series(func(s training.Scores, unit float64) float64 { return s.Loss * unit })
 }
 
 // ValidationLoss has NaN for an epoch without validation, and is empty if all were.
 func (h *History) ValidationLoss() []float64 {
-	return h.series(func(s training.Scores) float64 { return s.ValidationLoss })
+	return h.series(func(s training.Scores, unit float64) float64 { return s.ValidationLoss * unit })
 }
 
-// ValidationAccuracy has NaN for an epoch without validation, and is empty if all were.
-func (h *History) ValidationAccuracy() []float64 {
-	return h.series(func(s training.Scores) float64 { return s.ValidationScore })
+// Score returns each epoch's training accuracy, or a regression's root mean squared error.
+func (h *History) Score() []float64 {
+	return h.series(func(s training.Scores, _ float64) float64 { return h.reported(s.Score) })
+}
+
+// ValidationScore has NaN for an epoch without validation, and is empty if all were.
+func (h *History) ValidationScore() []float64 {
+	return h.series(func(s training.Scores, _ float64) float64 { return h.reported(s.ValidationScore) })
+}
+
+func (h *History) reported(score float64) float64 {
+	if h.Regression() {
+		return math.Sqrt(score) * h.scale
+	}
+	return score
 }
 
 // BestEpoch is the epoch that patience chose. Without patience it is the first with the lowest validation loss, or
 // without validation the lowest training loss, since the rows or the loss last changed. It is 0 in an empty history.
 func (h *History) BestEpoch() int { return h.best }
 
-func (h *History) series(pick func(training.Scores) float64) []float64 {
+func (h *History) series(pick func(s training.Scores, lossUnit float64) float64) []float64 {
 	values, known := make([]float64, h.Len()), false
 	for fit, scores := range h.fits {
+		unit := lossUnit(fit.run.Loss, h.scale)
 		for i, s := range scores {
-			value := pick(s)
+			value := pick(s, unit)
 			values[fit.skipped-h.unrecorded+i], known = value, known || !math.IsNaN(value)
 		}
 	}
@@ -123,7 +136,7 @@ func (h *History) fitOf(epoch int) *History {
 
 // continued returns the history of a fit that goes on from an epoch, before that fit has any scores.
 func (h *History) continued(epoch int, run fitRecord) *History {
-	next := &History{earlier: h.fitOf(epoch), unrecorded: h.unrecorded, skipped: epoch, run: run}
+	next := &History{earlier: h.fitOf(epoch), unrecorded: h.unrecorded, skipped: epoch, run: run, scale: h.scale}
 	if fit := next.earlier; fit != nil && fit.run.measuresTheSame(run) {
 		next.lowestBefore = fit.lowestUpTo(epoch)
 	}
@@ -131,7 +144,8 @@ func (h *History) continued(epoch int, run fitRecord) *History {
 }
 
 func (r fitRecord) measuresTheSame(other fitRecord) bool {
-	return r.Loss == other.Loss && r.Validation == other.Validation && (r.Validation != "" || r.Data == other.Data)
+	return r.Loss == other.Loss && r.ClassWeights == other.ClassWeights && r.Validation == other.Validation &&
+		(r.Validation != "" || r.Data == other.Data)
 }
 
 // lowestUpTo finds the first epoch with the lowest loss since the rows or the loss last changed.

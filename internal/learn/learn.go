@@ -6,6 +6,7 @@ package learn
 
 import (
 	"cmp"
+	"math"
 	"strings"
 
 	"aner-kernel/devices"
@@ -15,6 +16,8 @@ import (
 
 // NotRecorded stands for a name that a checkpoint's version does not hold.
 const NotRecorded = "not recorded"
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 func targetOf(execution devices.Execution) tensor.Target {
 	return tensor.Target{Device: execution.Device, Precision: execution.Precision}

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,15 +12,15 @@ import (
 	"aner-kernel/internal/training"
 )
 
-// A Model is a trained classifier. It computes on the device and in the precision that it was fitted in, or on the CPU
+// A Model is a trained network. It computes on the device and in the precision that it was fitted in, or on the CPU
 // if it was loaded. Its own numbers are in host memory, so it can be saved whatever becomes of that device.
 type Model struct {
 	network *training.Network
 	loss    string
 	state   training.State
 
+	target
 	columns      dataset.Encoding
-	classes      []string
 	standardized bool
 	scaler       scaler
 
@@ -31,21 +32,34 @@ type Model struct {
 	execution devices.Execution
 	source    devices.Device
 	loaded    bool
-	version   int // of the checkpoint that holds all that is known of it
+	version   int         // the first of a checkpoint that has a section for all that is known of it
+	resume    resumePoint // only on its way to and from a fit's checkpoint
 }
 
 // Network returns the layers and the seed.
 func (m *Model) Network() *training.Network { return m.network }
 
+// Regression reports whether the model predicts a number.
+func (m *Model) Regression() bool { return m.isNumber() }
+
+// Target names the column that the model predicts, or is empty in an older checkpoint.
+func (m *Model) Target() string { return m.name }
+
 // Classes lists the class names, in the order of the network's outputs.
 func (m *Model) Classes() []string { return slices.Clone(m.classes) }
+
+// ClassWeights returns those of the latest fit, in the same order, or nil.
+func (m *Model) ClassWeights() []float64 { return slices.Clone(m.classWeights) }
+
+// Decision returns the model's own threshold and positive class, if it has them.
+func (m *Model) Decision() Decision { return m.decision.copied() }
 
 // FeatureNames names the network's inputs.
 func (m *Model) FeatureNames() []string { return m.columns.FeatureNames() }
 
 // Options returns the settings of the plan that the model came from. The optimizer may be [NotRecorded].
-func (m *Model) Options() ClassifierOptions {
-	options := ClassifierOptions{Unscaled: !m.standardized, Loss: m.loss, Optimizer: m.optimizer}
+func (m *Model) Options() PlanOptions {
+	options := PlanOptions{Unscaled: !m.standardized, Loss: m.loss, Optimizer: m.optimizer}
 	if m.optimizer == "" {
 		options.Optimizer = NotRecorded
 	}
@@ -90,10 +104,37 @@ func (m *Model) Biases(c *tensor.Context, layer int) (*tensor.Tensor, error) {
 
 func (m *Model) parameter(c *tensor.Context, layer, which int) (*tensor.Tensor, error) {
 	dense := slices.DeleteFunc(m.network.Stages(), func(s training.Stage) bool { return s.Kind != training.Dense })
+	if len(dense) == 0 {
+		return nil, errors.New("the model has no dense layer; tensors() gives all its parameters")
+	}
 	if layer < 0 || layer >= len(dense) {
 		return nil, fmt.Errorf("the model's dense layers are numbered 0 to %d, so there is no layer %d", len(dense)-1, layer)
 	}
-	part := dense[layer].Parts[which]
+	return m.placed(c, dense[layer].Parts[which])
+}
+
+// Tensors returns every parameter on the model's device, and their names in a checkpoint, in the order of the layers.
+func (m *Model) Tensors(c *tensor.Context) (names []string, tensors map[string]*tensor.Tensor, err error) {
+	tensors = map[string]*tensor.Tensor{}
+	for _, part := range m.parts() {
+		t, err := m.placed(c, part)
+		if err != nil {
+			tensor.ReleaseStored(tensors)
+			return nil, nil, err
+		}
+		names, tensors[part.Name] = append(names, part.Name), t
+	}
+	return names, tensors, nil
+}
+
+func (m *Model) parts() (parts []training.Part) {
+	for _, stage := range m.network.Stages() {
+		parts = append(parts, stage.Parts...)
+	}
+	return parts
+}
+
+func (m *Model) placed(c *tensor.Context, part training.Part) (*tensor.Tensor, error) {
 	wide, err := c.FromValues(part.Shape, part.Of(m.state.Parameters))
 	if err != nil {
 		return nil, err
@@ -150,11 +191,7 @@ func (m *Model) features(values []float64, data *dataset.Dataset) tensor.Source 
 	})
 }
 
-func (m *Model) examples(c *tensor.Context, data *dataset.Dataset, which string) (training.Examples, error) {
-	values, err := m.encode(c, data, which)
-	if err != nil {
-		return training.Examples{}, err
-	}
-	labels, err := data.LabelsFor(m.classes)
-	return training.Examples{Features: m.features(values, data), Targets: tensor.Column("label", labels)}, err
+// outputs returns the network's, row after row.
+func (m *Model) outputs(c *tensor.Context, x tensor.Source) ([]float64, error) {
+	return m.network.Apply(c, targetOf(m.execution), m.state.Parameters, x)
 }

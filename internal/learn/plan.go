@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -12,35 +11,57 @@ import (
 
 // A Plan says what to train and where. It never changes; its methods return other plans.
 type Plan struct {
-	network *training.Network
-	options ClassifierOptions
-	profile devices.Profile
-	start   *Model // nil for the network's initial weights
+	network    *training.Network
+	options    PlanOptions
+	regression bool
+	profile    devices.Profile
+	start      *Model // nil for the network's initial weights
 }
 
-// ClassifierOptions are a plan's settings. The zero value standardizes, and minimizes cross-entropy with Adam.
-type ClassifierOptions struct {
-	// Unscaled leaves the features as they are, instead of giving each a mean of 0 and a variance of 1.
+// PlanOptions are a plan's settings. The zero value standardizes, and minimizes the task's usual loss with Adam.
+type PlanOptions struct {
+	// Unscaled leaves the features and a regression's target as they are, instead of giving each a mean of 0 and a variance of 1.
 	Unscaled bool
-	// Loss is "cross_entropy", or "mse" for the mean squared error between the outputs and one-hot rows.
+	// Loss is a name among [training.ClassObjectives] or [training.Regressions].
 	Loss string
 	// Optimizer is a name among [training.Optimizers].
 	Optimizer string
 }
 
 // Classifier returns a plan on the context's present profile.
-func Classifier(c *tensor.Context, network *training.Network, options ClassifierOptions) (*Plan, error) {
-	if network.Outputs() == 0 {
-		return nil, errors.New("classifier needs a network with layers; add .dense(inputs: …, outputs: …)")
+func Classifier(c *tensor.Context, network *training.Network, options PlanOptions) (*Plan, error) {
+	plan := &Plan{network: network, options: options, profile: c.Profile()}
+	return completed(plan, "classifier", training.ClassObjectives, training.CrossEntropy)
+}
+
+// Regressor is like Classifier, for a network whose one output predicts a number.
+func Regressor(c *tensor.Context, network *training.Network, options PlanOptions) (*Plan, error) {
+	if network.Outputs() > 1 && !network.EndsInImages() {
+		return nil, fmt.Errorf("regressor needs a network with one output, not %d; give the last dense layer outputs: 1",
+			network.Outputs())
 	}
-	var err error
-	if options.Loss, err = chooseName(training.ClassObjectives, options.Loss, training.CrossEntropy); err != nil {
+	plan := &Plan{network: network, options: options, regression: true, profile: c.Profile()}
+	return completed(plan, "regressor", training.Regressions, training.MSE)
+}
+
+func completed[T any](p *Plan, maker string, losses *training.Registry[T], usualLoss string) (_ *Plan, err error) {
+	switch {
+	case p.network.Outputs() == 0:
+		return nil, fmt.Errorf("%s needs a network with layers; add .dense(inputs: …, outputs: …)", maker)
+	case p.network.EndsInImages():
+		return nil, fmt.Errorf("%s needs a network that ends in a row, but this one gives images; "+
+			"add .flatten().dense(inputs: %d, outputs: …)", maker, p.network.Outputs())
+	case p.network.Parameters() == 0:
+		return nil, fmt.Errorf("%s needs a network with something to learn; add .dense(inputs: %d, outputs: …)",
+			maker, p.network.Outputs())
+	}
+	if p.options.Loss, err = chooseName(losses, p.options.Loss, usualLoss); err != nil {
 		return nil, err
 	}
-	if options.Optimizer, err = chooseName(training.Optimizers, options.Optimizer, training.Adam); err != nil {
+	if p.options.Optimizer, err = chooseName(training.Optimizers, p.options.Optimizer, training.Adam); err != nil {
 		return nil, err
 	}
-	return &Plan{network: network, options: options, profile: c.Profile()}, nil
+	return p, nil
 }
 
 // On returns the plan with the fields that are set in profile replaced. Whether the device is there is found by Fit.
@@ -61,6 +82,10 @@ func (p *Plan) WarmStart(model *Model) (*Plan, error) {
 		a.Initialization = b.Initialization // which a warm start does not use
 		return a == b
 	}
+	if p.regression != model.Regression() {
+		return nil, fmt.Errorf("warm_start needs a model of the plan's task, %s, but the model's is %s",
+			taskName(p.regression), taskName(model.Regression()))
+	}
 	if !slices.EqualFunc(p.network.Layers(), model.network.Layers(), sameShape) {
 		return nil, fmt.Errorf("warm_start needs a model of the plan's network, %s, but the model's is %s; "+
 			"make the plan from model.network()", p.network, model.network)
@@ -73,8 +98,11 @@ func (p *Plan) WarmStart(model *Model) (*Plan, error) {
 // Network returns the network to train.
 func (p *Plan) Network() *training.Network { return p.network }
 
+// Regression reports whether the plan predicts a number.
+func (p *Plan) Regression() bool { return p.regression }
+
 // Options returns the settings, with the defaults filled in.
-func (p *Plan) Options() ClassifierOptions { return p.options }
+func (p *Plan) Options() PlanOptions { return p.options }
 
 // Profile returns the requested profile.
 func (p *Plan) Profile() devices.Profile { return p.profile }

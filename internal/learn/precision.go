@@ -23,9 +23,9 @@ type ComparedFit struct {
 	Model      *Model
 	Evaluation *Evaluation // on the test rows
 
-	Changed        int     // test rows that are put in another class
-	ProbabilityGap float64 // the largest difference in a test row's probability
-	WeightGap      float64 // the norm of the parameters' difference, over the norm of the Float64 parameters
+	Changed       int     // test rows that are put in another class
+	LargestChange float64 // in a test row's probability, or in its predicted number
+	WeightGap     float64 // the norm of the parameters' difference, over the norm of the Float64 parameters
 }
 
 // ComparePrecision fits the plan in Float32 on its requested device, and in Float64 there or, if that device has none,
@@ -37,6 +37,9 @@ func (p *Plan) ComparePrecision(c *tensor.Context, train, test *dataset.Dataset,
 	}
 	if test.Rows() == 0 {
 		return nil, errNoRows
+	}
+	if err := checkTask("plan", p.regression, test); err != nil {
+		return nil, err
 	}
 	narrow, wide := *p, *p
 	narrow.profile.Precision, narrow.profile.Policy = devices.Float32, devices.Preserve
@@ -67,12 +70,9 @@ func (p *Plan) ComparePrecision(c *tensor.Context, train, test *dataset.Dataset,
 		if run.fit.Model, err = run.plan.Fit(c, train, options); err == nil {
 			run.fit.Evaluation, err = run.fit.Model.Evaluate(c, test, Decision{})
 		}
-		if stopped, _ := errors.AsType[*StoppedError](err); err != nil && stopped == nil && result.Float64.Model != nil {
-			whole := cmp.Or(run.fit.Model, result.Float64.Model)
-			err = &StoppedError{Epoch: whole.epochs, Model: whole, Err: err}
-		}
 		if err != nil {
-			return nil, fmt.Errorf("compare_precision, in %s: %w", run.name, err)
+			return nil, fmt.Errorf("compare_precision, in %s: %w", run.name,
+				rescuing(cmp.Or(run.fit.Model, result.Float64.Model), err))
 		}
 		run.fit.measure(&result.Float64)
 	}
@@ -87,7 +87,10 @@ func (f *ComparedFit) measure(reference *ComparedFit) {
 		}
 	}
 	for i, probability := range ours.probabilities {
-		f.ProbabilityGap = max(f.ProbabilityGap, math.Abs(probability-theirs.probabilities[i]))
+		f.LargestChange = max(f.LargestChange, math.Abs(probability-theirs.probabilities[i]))
+	}
+	for row, value := range ours.values {
+		f.LargestChange = max(f.LargestChange, math.Abs(value-theirs.values[row]))
 	}
 	f.WeightGap = relativeGap(f.Model.state.Parameters, reference.Model.state.Parameters)
 }
@@ -103,8 +106,17 @@ func relativeGap(values, references []float64) float64 {
 	return gap / norm
 }
 
+// Regression reports whether the models predict a number.
+func (p *PrecisionComparison) Regression() bool {
+	return p.Float64.Model != nil && p.Float64.Model.Regression()
+}
+
 // String gives how many test predictions the precision and the seed each changed.
 func (p *PrecisionComparison) String() string {
+	if p.Regression() {
+		return fmt.Sprintf("PrecisionComparison(Float32 moves a prediction by up to %.2g, another seed by %.2g)",
+			p.Float32.LargestChange, p.OtherSeed.LargestChange)
+	}
 	return fmt.Sprintf("PrecisionComparison(Float32 changes %d predictions, another seed %d)",
 		p.Float32.Changed, p.OtherSeed.Changed)
 }

@@ -3,7 +3,6 @@ package learn
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"aner-kernel/internal/dataset"
@@ -13,51 +12,25 @@ import (
 	"aner-kernel/internal/training"
 )
 
-var errNoRows = errors.New("the dataset has no rows; a part of a split is empty unless it was given a share")
+var (
+	errNoRows    = errors.New("the dataset has no rows; a part of a split is empty unless it was given a share")
+	errNoClasses = errors.New("the model predicts a number, and has no classes")
+)
 
-// A Decision says how to choose between two classes. The zero value chooses the likeliest of any number.
-type Decision struct {
-	// Positive names the class that Threshold applies to. Empty means the second.
-	Positive string
-	// Threshold, if not nil, is the least probability at which the positive class is chosen.
-	Threshold *float64
-}
-
-// positiveClass returns the number of the positive class, or -1 for the zero Decision.
-func (d Decision) positiveClass(classes []string) (int, error) {
-	switch {
-	case d == Decision{}:
-		return -1, nil
-	case len(classes) != 2:
-		return 0, fmt.Errorf("positive and threshold are for two classes, and the model has %d", len(classes))
-	case d.Threshold != nil && (*d.Threshold < 0 || *d.Threshold > 1 || math.IsNaN(*d.Threshold)):
-		return 0, fmt.Errorf("threshold is a probability, from 0 to 1, not %s", report.Number(*d.Threshold))
-	case d.Positive == "":
-		return 1, nil
-	}
-	return classNumber(classes, d.Positive)
-}
-
-func classNumber(classes []string, name string) (int, error) {
-	if class := dataset.FindClass(classes, name); class >= 0 {
-		return class, nil
-	}
-	return 0, fmt.Errorf("there is no class %s; the model's are %s", report.Quote(name), report.QuoteAll(classes))
-}
-
-// Predictions hold a class and each class's probability for some rows.
+// Predictions hold a class and each class's probability for some rows, or else a number for each.
 //
 // The probabilities are the softmax of the network's outputs. A model trained on the mean squared error already aims at
 // probabilities, so its outputs are raised to at least 0 and divided by their sum.
 type Predictions struct {
-	classes       []string
+	target        // the model's, with the decision that was used
+	rows          int
 	predicted     []int
 	probabilities []float64
-	decision      Decision         // with Positive filled in, unless it is the zero Decision
+	values        []float64
 	source        *dataset.Dataset // nil for a tensor
 }
 
-// Predict classifies data's rows. Its columns are matched to the model's by name.
+// Predict applies the model to data's rows. Its columns are matched to the model's by name.
 func (m *Model) Predict(c *tensor.Context, data *dataset.Dataset, decision Decision) (*Predictions, error) {
 	values, err := m.encode(c, data, "")
 	if err != nil {
@@ -67,7 +40,7 @@ func (m *Model) Predict(c *tensor.Context, data *dataset.Dataset, decision Decis
 	return predictions, err
 }
 
-// PredictTable classifies the rows of a table that has the model's columns, in any order, and needs no target.
+// PredictTable takes the rows of a table that has the model's columns, in any order, and needs no target.
 func (m *Model) PredictTable(c *tensor.Context, t *frame.Table, decision Decision) (*Predictions, error) {
 	data, err := m.columns.FromTable(c, t)
 	if err != nil {
@@ -76,7 +49,7 @@ func (m *Model) PredictTable(c *tensor.Context, t *frame.Table, decision Decisio
 	return m.Predict(c, data, decision)
 }
 
-// PredictTensor classifies rows of features that are encoded, as [Model.FeatureNames] lists them, but not scaled.
+// PredictTensor takes rows of features that are encoded, as [Model.FeatureNames] lists them, but not scaled.
 func (m *Model) PredictTensor(c *tensor.Context, features *tensor.Tensor, decision Decision) (*Predictions, error) {
 	if len(features.Shape()) != 2 {
 		return nil, fmt.Errorf("predict needs a matrix with a row for each example, but the tensor is %s; "+
@@ -98,26 +71,38 @@ func (m *Model) PredictTensor(c *tensor.Context, features *tensor.Tensor, decisi
 func (m *Model) predict(
 	c *tensor.Context, x tensor.Source, source *dataset.Dataset, decision Decision,
 ) (*Predictions, []float64, error) {
-	positive, err := decision.positiveClass(m.classes)
-	if err != nil {
+	p := &Predictions{target: m.target, rows: x.Rows, source: source}
+	var err error
+	if p.decision, _, err = m.decide(decision); err != nil {
 		return nil, nil, err
 	}
-	if positive >= 0 {
-		decision.Positive = m.classes[positive]
-	}
-	if decision.Threshold != nil {
-		decision.Threshold = new(*decision.Threshold)
-	}
-	outputs, err := m.network.Apply(c, targetOf(m.execution), m.state.Parameters, x)
+	outputs, err := m.outputs(c, x)
 	if err != nil {
 		return nil, nil, err
 	}
 	if err := c.Budget().Reserve(8 * (len(outputs) + x.Rows)); err != nil {
 		return nil, nil, err
 	}
-	p := &Predictions{m.classes, make([]int, x.Rows), make([]float64, len(outputs)), decision, source}
-	width, objective := len(m.classes), training.ClassObjectives.Get(m.loss)
-	err = c.Host().Blocks(x.Rows, rowsPerBlock(width), func(start, end int) error {
+	if m.Regression() {
+		return p, outputs, p.unscale(outputs)
+	}
+	return p, outputs, p.classify(c, training.ClassObjectives.Get(m.loss), outputs)
+}
+
+func (p *Predictions) unscale(outputs []float64) error {
+	p.values = make([]float64, p.rows)
+	for row, output := range outputs {
+		if p.values[row] = float64(output*p.unit.scale[0]) + p.unit.mean[0]; !isFinite(p.values[row]) {
+			return fmt.Errorf("the prediction for row %d overflows Float64", row)
+		}
+	}
+	return nil
+}
+
+func (p *Predictions) classify(c *tensor.Context, objective training.ClassObjective, outputs []float64) error {
+	p.predicted, p.probabilities = make([]int, p.rows), make([]float64, len(outputs))
+	width, decision, positive := len(p.classes), p.decision, slices.Index(p.classes, p.decision.Positive)
+	return c.Host().Blocks(p.rows, rowsPerBlock(width), func(start, end int) error {
 		for row := start; row < end; row++ {
 			out, probabilities := outputs[row*width:][:width], p.probabilities[row*width:][:width]
 			objective.Probabilities(probabilities, out)
@@ -132,28 +117,30 @@ func (m *Model) predict(
 		}
 		return nil
 	})
-	return p, outputs, err
 }
 
 func rowsPerBlock(width int) int { return max(1, (1<<15)/width) }
 
 // Rows counts the rows.
-func (p *Predictions) Rows() int { return len(p.predicted) }
+func (p *Predictions) Rows() int { return p.rows }
+
+// Regression reports whether the predictions are numbers.
+func (p *Predictions) Regression() bool { return p.isNumber() }
+
+// Target is as in [Model.Target].
+func (p *Predictions) Target() string { return p.name }
 
 // Classes lists the class names, in the order of the probabilities.
 func (p *Predictions) Classes() []string { return slices.Clone(p.classes) }
 
 // Decision returns how the classes were chosen.
-func (p *Predictions) Decision() Decision {
-	decision := p.decision
-	if decision.Threshold != nil {
-		decision.Threshold = new(*decision.Threshold)
-	}
-	return decision
-}
+func (p *Predictions) Decision() Decision { return p.decision.copied() }
 
 // Label returns the name of the class that was chosen for a row, counted from 0.
 func (p *Predictions) Label(row int) (string, error) {
+	if p.Regression() {
+		return "", errNoClasses
+	}
 	if row < 0 || row >= p.Rows() {
 		return "", fmt.Errorf("the predictions' rows are numbered 0 to %d, so there is no row %d", p.Rows()-1, row)
 	}
@@ -167,13 +154,22 @@ func (p *Predictions) Probability(row, class int) float64 {
 
 // Probabilities returns a rows × classes tensor, in Float64 on the CPU.
 func (p *Predictions) Probabilities(c *tensor.Context) (*tensor.Tensor, error) {
+	if p.Regression() {
+		return nil, errNoClasses
+	}
 	return c.FromValues(tensor.Shape{p.Rows(), len(p.classes)}, p.probabilities)
 }
+
+// Values returns a regression's predictions, which must not be changed.
+func (p *Predictions) Values() []float64 { return p.values }
 
 // ClassCounts gives how many rows were put in each class.
 func (p *Predictions) ClassCounts() []int { return dataset.CountByClass(p.predicted, len(p.classes)) }
 
 // String gives the number of rows and classes.
 func (p *Predictions) String() string {
+	if p.Regression() {
+		return fmt.Sprintf("Predictions(%s)", report.Rows(p.Rows()))
+	}
 	return fmt.Sprintf("Predictions(%s, %d classes)", report.Rows(p.Rows()), len(p.classes))
 }

@@ -8,10 +8,14 @@ import (
 	"aner-kernel/internal/tensor"
 )
 
-// PredictCSV classifies the rows of a file that has the model's columns, in any order, and needs no target.
+// PredictCSV takes the rows of a file that has the model's columns, in any order, and needs no target.
 // Its other columns are carried into [Predictions.SaveCSV].
 func (m *Model) PredictCSV(c *tensor.Context, path string, format csv.Format, decision Decision) (*Predictions, error) {
-	data, err := m.columns.ReadCSV(c, path, format)
+	numeric := ""
+	if m.Regression() {
+		numeric = m.name
+	}
+	data, err := m.columns.ReadCSV(c, path, format, numeric)
 	if err != nil {
 		return nil, err
 	}
@@ -25,11 +29,18 @@ func (p *Predictions) SaveCSV(c *tensor.Context, path string, overwrite bool) er
 	if p.source != nil {
 		carried = p.source.CarriedNames()
 	}
+	for i, name := range carried {
+		carried[i] = csv.EscapeFormula(name)
+	}
 	fill := func(cells []string, row int) {
 		for i := range carried {
 			cells[i] = csv.EscapeFormula(p.source.CarriedCell(row, i))
 		}
 		cells = cells[len(carried):]
+		if p.Regression() {
+			cells[0] = frame.FormatNumber(p.values[row])
+			return
+		}
 		cells[0] = csv.EscapeFormula(p.classes[p.predicted[row]])
 		for class := range p.classes {
 			cells[1+class] = frame.FormatNumber(p.Probability(row, class))
@@ -52,7 +63,6 @@ func (p *Predictions) header(carried []string) []string {
 		taken[name] = true
 	}
 	for i, name := range carried {
-		name = csv.EscapeFormula(name)
 		for taken[name] {
 			name = "input_" + name
 		}

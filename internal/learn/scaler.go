@@ -9,6 +9,7 @@ import (
 	"aner-kernel/internal/moments"
 	"aner-kernel/internal/tasks"
 	"aner-kernel/internal/tensor"
+	"aner-kernel/internal/training"
 )
 
 // A scaler turns each feature x into (x - mean) / scale.
@@ -44,9 +45,15 @@ func (s scaler) scaleRow(out, row []float64) {
 }
 
 // fitScaler finds each column's mean and population standard deviation. A constant column gets the scale 1.
-func fitScaler(host tasks.Host, values []float64, names []string) (s scaler, err error) {
+// So many neighbouring columns, the pixels of a channel, are taken together.
+func fitScaler(host tasks.Host, values []float64, names []string, together int) (s scaler, err error) {
 	if s.mean, s.scale, err = moments.OfColumns(host, values, len(names)); err != nil {
 		return s, err
+	}
+	for first := 0; together > 1 && first < len(names); first += together {
+		if err := pool(host, s.mean[first:][:together], s.scale[first:][:together]); err != nil {
+			return s, err
+		}
 	}
 	for j, deviation := range s.scale {
 		if math.IsNaN(deviation) {
@@ -55,4 +62,28 @@ func fitScaler(host tasks.Host, values []float64, names []string) (s scaler, err
 		s.scale[j] = cmp.Or(deviation, 1)
 	}
 	return s, nil
+}
+
+// pool gives columns of one length the mean and the deviation of all their values.
+func pool(host tasks.Host, means, deviations []float64) error {
+	mean, between, err := moments.OfColumns(host, means, 1)
+	if err != nil {
+		return err
+	}
+	pooled := between[0]
+	for _, within := range deviations {
+		pooled = math.Hypot(pooled, within/math.Sqrt(float64(len(means))))
+	}
+	for j := range means {
+		means[j], deviations[j] = mean[0], pooled
+	}
+	return nil
+}
+
+// scaledTogether counts the features that share a mean and a scale: a channel's, in a network that starts with images.
+func scaledTogether(network *training.Network) int {
+	if first := network.Layers()[0]; first.Kind == training.Reshape {
+		return first.Height * first.Width
+	}
+	return 1
 }

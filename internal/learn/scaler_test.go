@@ -12,7 +12,7 @@ import (
 
 func standardized(t *testing.T, column []float64, later ...float64) []float64 {
 	t.Helper()
-	s, err := fitScaler(tasks.Host{Context: t.Context()}, column, []string{"x"})
+	s, err := fitScaler(tasks.Host{Context: t.Context()}, column, []string{"x"}, 1)
 	check(t, err)
 	scaled := make([]float64, len(later))
 	scaled = s.scaled(later, nil).Read(scaled, 0)
@@ -29,7 +29,7 @@ func TestTinyHugeAndOffsetColumnsScaleAlike(t *testing.T) {
 	} {
 		wantNear(t, 1e-12, standardized(t, column, column...), -1.224744871391589, 0, 1.224744871391589)
 	}
-	_, err := fitScaler(tasks.Host{Context: t.Context()}, []float64{-1e308, 1e308}, []string{"x"})
+	_, err := fitScaler(tasks.Host{Context: t.Context()}, []float64{-1e308, 1e308}, []string{"x"}, 1)
 	wantError(t, err, `"x" cannot be standardized`)
 }
 
@@ -43,7 +43,7 @@ func TestTheScalerAgreesWithTwoPasses(t *testing.T) {
 				values, columns[j] = append(values, value), append(columns[j], value)
 			}
 		}
-		s := must(fitScaler(tasks.Host{Context: t.Context()}, values, []string{"plain", "offset", "outlier"}))
+		s := must(fitScaler(tasks.Host{Context: t.Context()}, values, []string{"plain", "offset", "outlier"}, 1))
 		for j, column := range columns {
 			mean, deviation := stat.PopMeanStdDev(column, nil)
 			wantNear(t, 1e-12, []float64{(s.mean[j] - mean) / (deviation + math.Abs(mean)), s.scale[j] / deviation}, 0, 1)

@@ -1,7 +1,9 @@
 package learn
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"aner-kernel/devices"
@@ -70,53 +72,78 @@ func (p *Plan) restart() (message, reason string) {
 	return "", ""
 }
 
-func (p *Plan) differences(now fitRecord) []string {
+// changes list what differs between two fits, each as a clause.
+type changes []string
+
+func (found *changes) compare(what string, was, now any) {
+	if was != now {
+		*found = append(*found, fmt.Sprintf("%s was %v and is now %v", what, was, now))
+	}
+}
+
+func (p *Plan) differences(now fitRecord) (found changes) {
 	model := p.start
-	var differences []string
-	compare := func(what string, was, now any) {
-		if was != now {
-			differences = append(differences, fmt.Sprintf("%s was %v and is now %v", what, was, now))
-		}
-	}
 	if model.standardized == p.options.Unscaled {
-		differences = append(differences, fmt.Sprintf("the model keeps its scaler, of standardize: %t", model.standardized))
+		found = append(found, fmt.Sprintf("the model keeps its scaler, of standardize: %t", model.standardized))
 	}
-	compare("the loss", model.loss, now.Loss)
-	compare("the precision", string(model.execution.Precision), now.Precision)
+	found.compare("the loss", model.loss, now.Loss)
+	found.compare("the precision", string(model.execution.Precision), now.Precision)
 	if model.source != NotRecorded {
-		compare("the device", string(model.source), now.Device)
+		found.compare("the device", string(model.source), now.Device)
 	}
 	fit := model.history.fitOf(model.epochs)
 	if fit == nil {
-		return append(differences, fmt.Sprintf("the earlier rows and settings are %s in a version %d checkpoint",
-			NotRecorded, model.version))
+		file := fmt.Sprintf("a version %d checkpoint", model.version)
+		if model.hasLaterParts(model.version) {
+			file = "its checkpoint"
+		}
+		return append(found, fmt.Sprintf("the earlier rows and settings are %s in %s", NotRecorded, file))
 	}
 	was := fit.run
 	if was.Device == now.Device {
-		compare("the back end", was.Backend, now.Backend)
+		found.compare("the back end", was.Backend, now.Backend)
 	}
-	compare("the optimizer", was.Optimizer, now.Optimizer)
-	compare("the rate", was.Rate, now.Rate)
-	compare("the schedule", was.Schedule, now.Schedule)
-	compare("the weight decay", was.WeightDecay, now.WeightDecay)
-	if was.BatchSize < was.Rows || now.BatchSize < now.Rows {
-		compare("the batch size", was.BatchSize, now.BatchSize)
-		compare("the seed, which orders the rows,", was.Seed, now.Seed)
-	}
-	compare("the number of rows", was.Rows, now.Rows)
-	if was.Rows == now.Rows && was.Data != now.Data {
-		differences = append(differences, "the rows, or their order, are not those that the model was trained on")
+	found = append(found, was.changesTo(now)...)
+	if was.fullBatch() && now.fullBatch() && slices.ContainsFunc(p.network.Layers(), isDropout) {
+		found.compare("the seed, which decides dropout,", was.Seed, now.Seed)
 	}
 	if now.Patience > 0 {
-		differences = append(differences, model.forgottenBest(was, now)...)
+		found = append(found, model.forgottenBest(was, now)...)
 	}
-	return differences
+	return found
+}
+
+func isDropout(l training.Layer) bool { return l.Kind == training.Dropout }
+
+func (r fitRecord) fullBatch() bool { return r.BatchSize >= r.Rows }
+
+// changesTo compares the settings and the rows that the updates depend on.
+func (r fitRecord) changesTo(now fitRecord) (found changes) {
+	found.compare("the optimizer", r.Optimizer, now.Optimizer)
+	found.compare("the rate", r.Rate, now.Rate)
+	found.compare("the schedule", r.Schedule, now.Schedule)
+	found.compare("the weight decay", r.WeightDecay, now.WeightDecay)
+	if !r.fullBatch() || !now.fullBatch() {
+		found.compare("the batch size", r.BatchSize, now.BatchSize)
+		found.compare("the seed, which orders the rows,", r.Seed, now.Seed)
+	}
+	found.compare("the number of rows", r.Rows, now.Rows)
+	if r.Rows == now.Rows && r.Data != now.Data {
+		found = append(found, "the rows, or their order, are not those that the model was trained on")
+	}
+	if r.ClassWeights != now.ClassWeights {
+		found = append(found, "the class weights differ: they were "+report.Quote(cmp.Or(r.ClassWeights, "none")))
+	}
+	return found
 }
 
 // forgottenBest says why patience cannot choose among all the epochs, as it would in one uninterrupted fit.
 func (m *Model) forgottenBest(was, now fitRecord) []string {
 	if was.Validation != now.Validation {
 		return []string{"the earlier epochs were not validated on these rows, so patience leaves them out"}
+	}
+	if was.ClassWeights != now.ClassWeights {
+		return []string{"the earlier epochs were scored with those weights, so patience leaves them out"}
 	}
 	if best := m.history.fitOf(m.epochs).lowestUpTo(m.epochs).epoch; best != m.epochs {
 		return []string{fmt.Sprintf("patience starts from epoch %d, since the model does not hold the weights of "+

@@ -36,15 +36,15 @@ func TestSevenEpochsASaveAndThirteenMoreEqualTwenty(t *testing.T) {
 func TestEveryOptimizerResumesExactly(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, l *lab) {
 		for _, optimizer := range training.Optimizers.Names() {
-			plan := must(Classifier(l.Context, networkOf(1, 4, 8, 3), ClassifierOptions{Optimizer: optimizer}))
+			plan := must(Classifier(l.Context, networkOf(1, 4, 8, 3), PlanOptions{Optimizer: optimizer}))
 			fit := func(plan *Plan, epochs int) *Model {
 				return l.fit(plan, FitOptions{Epochs: epochs, Rate: 0.02, BatchSize: 32, WeightDecay: 0.1, Validation: dataset.Iris()})
 			}
 			saved := l.reloaded(fit(plan, 3))
 			wantSame(t, trainingVersion, fit(must(plan.WarmStart(saved)), 4), fit(plan, 7))
 			l.wantCodes()
-			if older := optimizer == "adam" || optimizer == "sgd"; older != (saved.version == trainingVersion) {
-				t.Errorf("a model of %s was saved as version %d", optimizer, saved.version)
+			if older := optimizer == "adam" || optimizer == "sgd"; older != (saved.describe(saved.version).Version == trainingVersion) {
+				t.Errorf("a model of %s was saved as version %d", optimizer, saved.describe(saved.version).Version)
 			}
 		}
 	})
@@ -60,7 +60,7 @@ func TestAWarmStartLeavesItsModelAsItWas(t *testing.T) {
 func TestAWarmStartReportsEachDifference(t *testing.T) {
 	l, same := newLab(t), FitOptions{Epochs: 2, Rate: 0.02, BatchSize: 32}
 	model := l.fit(l.irisPlan(), same)
-	planWith := func(seed int64, options ClassifierOptions) *Plan {
+	planWith := func(seed int64, options PlanOptions) *Plan {
 		return must(Classifier(l.Context, networkOf(seed, 4, 8, 3), options))
 	}
 	expect := func(plan *Plan, data *dataset.Dataset, options FitOptions, reason string, codes ...report.Code) *Model {
@@ -78,13 +78,13 @@ func TestAWarmStartReportsEachDifference(t *testing.T) {
 	expect(plan, train, FitOptions{Epochs: 1, Rate: 0.02, WeightDecay: 0.5}, "the weight decay")
 	expect(plan, dataset.Iris(), same, "rows was 120 and is now 150")
 	expect(plan, must(dataset.Iris().Split(plain(), dataset.SplitOptions{Test: 0.2, Seed: 8})).Train(), same, "the rows, or their order")
-	expect(planWith(2, ClassifierOptions{}), train, same, "the seed")
-	expect(planWith(1, ClassifierOptions{Loss: "mse"}), train, same, "the loss")
-	expect(planWith(1, ClassifierOptions{Unscaled: true}), train, same, "keeps its scaler")
+	expect(planWith(2, PlanOptions{}), train, same, "the seed")
+	expect(planWith(1, PlanOptions{Loss: "mse"}), train, same, "the loss")
+	expect(planWith(1, PlanOptions{Unscaled: true}), train, same, "keeps its scaler")
 	expect(must(plan.On(devices.Profile{Device: devices.CUDA})), train, same, "the device was cpu and is now cuda")
 	expect(must(plan.On(devices.Profile{Precision: devices.Float32})), train, same, "the precision", report.Converted)
 
-	model = expect(planWith(1, ClassifierOptions{Optimizer: "sgd"}), train, same, "the optimizer", report.Restarted)
+	model = expect(planWith(1, PlanOptions{Optimizer: "sgd"}), train, same, "the optimizer", report.Restarted)
 	back := expect(plan, train, same, "trained with sgd", report.Restarted)
 	if back.state.Steps != 8 || back.Steps() != 24 {
 		t.Errorf("Adam saw %d of %d updates, want 8 of 24", back.state.Steps, back.Steps())
@@ -94,7 +94,7 @@ func TestAWarmStartReportsEachDifference(t *testing.T) {
 func TestAWarmStartRefusesOtherLayersColumnsAndClasses(t *testing.T) {
 	l, options := newLab(t), FitOptions{Epochs: 1, Rate: 0.02}
 	data := func(text string) *dataset.Dataset { return datasetOf(t, text) }
-	plan := must(Classifier(l.Context, networkOf(1, 2, 2), ClassifierOptions{}))
+	plan := must(Classifier(l.Context, networkOf(1, 2, 2), PlanOptions{}))
 	model := must(plan.Fit(l.Context, data("a,b,y\n1,2,x\n3,5,y\n"), options))
 	warm := must(plan.WarmStart(model))
 	wantError(t, failure(l.irisPlan().WarmStart(model)), "4 → 8 relu → 3, but the model's is 2 → 2")

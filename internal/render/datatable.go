@@ -33,18 +33,26 @@ func DataTable(t *frame.Table, detail string) View {
 type DatasetSummary struct {
 	Name           string
 	Rows, Features int
-	Head           *frame.Table // its first rows, with the class last
+	Head           *frame.Table // its first rows, with the target last
 	Classes        []string
 	Counts         []int
+	Values         []float64 // a regression's target, in place of those two
 }
 
-// Dataset shows a dataset's first rows and how many rows each class has.
+// Dataset shows a dataset's first rows and how many rows each class has, or how its target is spread.
 func Dataset(d DatasetSummary) View {
 	sizes := []string{Count(d.Rows, "row"), Count(d.Features, "feature"), classCount(len(d.Classes))}
+	target := d.Head.Columns[len(d.Head.Columns)-1].Name
+	if d.Values != nil {
+		sizes[2] = "predicting " + cellText(target)
+	}
 	detail := d.Name + ": " + strings.Join(sizes, ", ")
 	view := View{Title{Text: "Dataset", Detail: detail}, dataCells(d.Head, Corners(d.Head.Rows, d.Head.Rows))}
 	if more := d.Rows - d.Head.Rows; more > 0 {
 		view = append(view, Note("and "+Count(more, "more row")))
+	}
+	if d.Values != nil {
+		return append(view, ValueSpreads(target, []string{"all"}, [][]float64{d.Values}))
 	}
 	counts := ClassCounts(d.Classes, []string{"rows"}, [][]int{d.Counts})
 	counts.Columns = append(counts.Columns, Column{Name: "share", Numeric: true})

@@ -3,9 +3,11 @@ package render
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"aner-kernel/internal/learn"
+	"aner-kernel/internal/tensor"
 	"aner-kernel/internal/training"
 )
 
@@ -21,22 +23,49 @@ func Network(network *training.Network) View {
 		return View{title, Note("No layers yet: add .dense(inputs: …, outputs: …).")}
 	}
 	row := func(i int) []string {
-		layer, parameters := layers[i], 0
-		if len(layer.Parts) == 0 {
-			return []string{layer.Kind}
+		layer, input, parameters := layers[i], tensor.Shape{network.Inputs()}, 0
+		if i > 0 {
+			input = layers[i-1].Output
 		}
+		cells := []string{layerText(layer), shapeText(input), shapeText(layer.Output)}
 		for _, part := range layer.Parts {
 			parameters += part.Shape.Count()
 		}
-		return []string{
-			fmt.Sprint(layer.Kind, " ", layer.Number), Integer(layer.Inputs), Integer(layer.Outputs),
-			Integer(parameters), layer.Initialization,
+		switch {
+		case parameters > 0:
+			return append(cells, Integer(parameters), layer.Initialization)
+		case slices.Equal(input, layer.Output):
+			return cells[:1]
 		}
+		return cells
 	}
 	return View{title, Table{
 		Columns: append(figureColumns("layer", "inputs", "outputs", "parameters"), Column{Name: "initialization"}),
 		Rows:    CornerRows(len(layers), mostLayers, row),
 	}}
+}
+
+func layerText(s training.Stage) string {
+	text := s.Kind
+	if len(s.Parts) > 0 {
+		text += fmt.Sprint(" ", s.Number)
+	}
+	switch {
+	case s.Kind == training.Dropout:
+		return text + " " + Number(s.Rate)
+	case s.Size > 0 && len(s.Parts) > 0:
+		return fmt.Sprintf("%s: %d×%[2]d, stride %d, padding %d", text, s.Size, s.Stride, s.Padding)
+	case s.Size > 0:
+		return fmt.Sprintf("%s %d×%[2]d", text, s.Size)
+	}
+	return text
+}
+
+func shapeText(shape tensor.Shape) string {
+	if len(shape) == 1 {
+		return Integer(shape[0])
+	}
+	return shape.String()
 }
 
 // figureColumns are a column of names followed by columns of numbers.
@@ -63,15 +92,18 @@ func CornerRows(count, limit int, row func(i int) []string) (rows [][]string) {
 // Plan shows what would be trained, and where.
 func Plan(plan *learn.Plan) View {
 	profile := plan.Profile()
-	fields := append(classifierFields(plan.Network(), plan.Options()),
+	fields := append(planFields(plan.Network(), plan.Options()),
 		Field{"requested", fmt.Sprintf("%s on %s, policy %s", profile.Precision, profile.Device, profile.Policy)})
 	if start := plan.Start(); start != nil {
 		fields = append(fields, Field{"warm start", "from epoch " + Integer(start.Epochs())})
 	}
+	if plan.Regression() {
+		return View{Title{"Plan", "regressor"}, fields}
+	}
 	return View{Title{"Plan", "classifier"}, fields}
 }
 
-func classifierFields(network *training.Network, options learn.ClassifierOptions) Fields {
+func planFields(network *training.Network, options learn.PlanOptions) Fields {
 	return Fields{
 		{"network", fmt.Sprintf("%s (%s, seed %d)",
 			Shorten(network.String(), maxCellWidth), Count(network.Parameters(), "parameter"), network.Seed())},
@@ -107,10 +139,8 @@ func Model(model *learn.Model) View {
 	if !model.Loaded() {
 		trained += "; the latest fit took " + Duration(model.TrainingTime())
 	}
-	fields := append(classifierFields(model.Network(), model.Options()),
-		Field{"features", nameList(model.FeatureNames())},
-		Field{"classes", nameList(model.Classes())},
-		Field{"trained", trained})
+	fields := slices.Concat(planFields(model.Network(), model.Options()),
+		Fields{{"features", nameList(model.FeatureNames())}}, targetFields(model), Fields{{"trained", trained}})
 	if model.Loaded() {
 		fields = append(fields, Field{"source device", string(model.SourceDevice())})
 	}
@@ -121,6 +151,21 @@ func Model(model *learn.Model) View {
 	curves := curvesOf(history)
 	fields = append(fields, Field{"scores", curves.summary(model.Epochs() - history.FirstEpoch())})
 	return View{title, Row{fields, HTMLOnly{curves.lossChart()}}}
+}
+
+func targetFields(model *learn.Model) Fields {
+	if model.Regression() {
+		return Fields{{"predicts", cellText(model.Target())}}
+	}
+	classes := model.Classes()
+	fields := Fields{{"classes", nameList(classes)}}
+	if weights := model.ClassWeights(); weights != nil {
+		for i, weight := range weights {
+			classes[i] = Digits(weight, 4)
+		}
+		fields = append(fields, Field{"class weights", nameList(classes)})
+	}
+	return append(fields, decisionFields(model.Decision())...)
 }
 
 // nameList joins as many names as fit on a line.

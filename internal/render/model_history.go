@@ -10,15 +10,20 @@ import (
 
 // curves are a history's lists, read once.
 type curves struct {
-	epochs, loss, accuracy             []float64
-	validationLoss, validationAccuracy []float64
-	best                               int // an index
+	epochs, loss, score             []float64
+	validationLoss, validationScore []float64
+	best                            int // an index
+	scoreName, scoreTitle           string
+	scoreText                       func(float64) string
 }
 
 func curvesOf(h *learn.History) curves {
 	c := curves{
-		make([]float64, h.Len()), h.Loss(), h.Accuracy(), h.ValidationLoss(), h.ValidationAccuracy(),
-		h.BestEpoch() - h.FirstEpoch(),
+		make([]float64, h.Len()), h.Loss(), h.Score(), h.ValidationLoss(), h.ValidationScore(),
+		h.BestEpoch() - h.FirstEpoch(), "accuracy", "Accuracy", Percent,
+	}
+	if h.Regression() {
+		c.scoreName, c.scoreTitle, c.scoreText = "RMSE", "RMSE", valueText
 	}
 	for i := range c.epochs {
 		c.epochs[i] = float64(h.FirstEpoch() + i)
@@ -31,9 +36,9 @@ func (c curves) validated(i int) bool {
 }
 
 func (c curves) summary(i int) string {
-	text := fmt.Sprintf("loss %s, accuracy %s", lossText(c.loss[i]), Percent(c.accuracy[i]))
+	text := fmt.Sprintf("loss %s, %s %s", lossText(c.loss[i]), c.scoreName, c.scoreText(c.score[i]))
 	if c.validated(i) {
-		text += fmt.Sprintf("; validation %s, %s", lossText(c.validationLoss[i]), Percent(c.validationAccuracy[i]))
+		text += fmt.Sprintf("; validation %s, %s", lossText(c.validationLoss[i]), c.scoreText(c.validationScore[i]))
 	}
 	return text
 }
@@ -75,7 +80,7 @@ func wantsLogScale(values []float64) bool {
 }
 
 func (c curves) charts() Block {
-	return HTMLOnly{Row{c.lossChart(), c.chart("Accuracy", c.accuracy, c.validationAccuracy)}}
+	return HTMLOnly{Row{c.lossChart(), c.chart(c.scoreTitle, c.score, c.validationScore)}}
 }
 
 // History draws the curves, and lists the first, the best and the last epochs and a few between.
@@ -84,16 +89,16 @@ func History(history *learn.History) View {
 		return View{Title{"History", learn.NotRecorded}}
 	}
 	c, last := curvesOf(history), history.Len()-1
-	table := Table{Columns: figureColumns("epoch", "loss", "accuracy"), RowHeaders: true}
+	table := Table{Columns: figureColumns("epoch", "loss", c.scoreName), RowHeaders: true}
 	if c.validationLoss != nil {
-		table.Columns = figureColumns("epoch", "loss", "accuracy", "validation loss", "validation accuracy")
+		table.Columns = figureColumns("epoch", "loss", c.scoreName, "validation loss", "validation "+c.scoreName)
 	}
 	listed := []int{0, last / 4, last / 2, 3 * last / 4, last, c.best}
 	slices.Sort(listed)
 	for _, i := range slices.Compact(listed) {
-		row := []string{Integer(history.FirstEpoch() + i), lossText(c.loss[i]), Percent(c.accuracy[i])}
+		row := []string{Integer(history.FirstEpoch() + i), lossText(c.loss[i]), c.scoreText(c.score[i])}
 		if c.validated(i) {
-			row = append(row, lossText(c.validationLoss[i]), Percent(c.validationAccuracy[i]))
+			row = append(row, lossText(c.validationLoss[i]), c.scoreText(c.validationScore[i]))
 		}
 		if i == c.best {
 			row[0] += " (best)"
@@ -121,6 +126,9 @@ func FitProgress(progress learn.Progress) View {
 	case progress.Returned != 0 && progress.Returned != progress.LastEpoch:
 		bar.Fraction, shown = 1, progress.Returned-history.FirstEpoch()
 		bar.Label = fmt.Sprintf("kept epoch %s, the best of %s", Integer(progress.Returned), Integer(progress.Epoch))
+	}
+	if progress.Folds > 0 {
+		bar.Label = fmt.Sprintf("fit %s of %s · %s", Integer(progress.Fold+1), Integer(progress.Folds), bar.Label)
 	}
 	if shown >= 0 {
 		c := curvesOf(history)

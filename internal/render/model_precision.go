@@ -25,15 +25,27 @@ func PrecisionComparison(p *learn.PrecisionComparison) View {
 	add("epochs", 0, func(f learn.ComparedFit) string { return Integer(f.Model.Epochs()) })
 	add("time", 0, func(f learn.ComparedFit) string { return Duration(f.Model.TrainingTime()) })
 	add("test loss", 0, func(f learn.ComparedFit) string { return Digits(f.Evaluation.Loss(), 7) })
-	add("test accuracy", 0, func(f learn.ComparedFit) string { return Percent(f.Evaluation.Accuracy()) })
-	add("predictions changed", 1, func(f learn.ComparedFit) string { return Integer(f.Changed) })
-	add("largest change in a probability", 1, func(f learn.ComparedFit) string { return Digits(f.ProbabilityGap, 2) })
+	largestChange := func(f learn.ComparedFit) string { return Digits(f.LargestChange, 2) }
+	finding := fmt.Sprintf("Float32 changes %s of %s. Another seed changes %s.", Integer(p.Float32.Changed),
+		Count(p.Float64.Evaluation.Predictions().Rows(), "test prediction"), Integer(p.OtherSeed.Changed))
+	if p.Regression() {
+		finding = fmt.Sprintf("Float32 changes a test prediction by up to %s. Another seed changes one by up to %s.",
+			largestChange(p.Float32), largestChange(p.OtherSeed))
+		add("test RMSE", 0, func(f learn.ComparedFit) string {
+			model, _ := f.Evaluation.Errors()
+			return Digits(model.RMSE, 7)
+		})
+		add("largest change in a prediction", 1, largestChange)
+	} else {
+		add("test accuracy", 0, func(f learn.ComparedFit) string { return Percent(f.Evaluation.Accuracy()) })
+		add("predictions changed", 1, func(f learn.ComparedFit) string { return Integer(f.Changed) })
+		add("largest change in a probability", 1, largestChange)
+	}
 	add("relative gap in the weights", 1, func(f learn.ComparedFit) string { return Digits(f.WeightGap, 2) })
 
 	return View{
 		Title{"Precision comparison", "Float32 against Float64"},
-		Paragraph(fmt.Sprintf("Float32 changes %s of %s. Another seed changes %s.", Integer(p.Float32.Changed),
-			Count(p.Float64.Evaluation.Predictions().Rows(), "test prediction"), Integer(p.OtherSeed.Changed))),
+		Paragraph(finding),
 		table,
 		HTMLOnly{comparisonCharts(p)},
 	}

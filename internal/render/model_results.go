@@ -13,8 +13,12 @@ const (
 	undefinedFigure     = "–" // a share of no rows
 )
 
-// Evaluation gives the accuracy with what it takes to judge it, the confusion matrix, and each class's figures.
+// Evaluation gives the accuracy with what it takes to judge it, the confusion matrix, and each class's figures; or a
+// regression's errors.
 func Evaluation(c *tensor.Context, e *learn.Evaluation) (View, error) {
+	if e.Regression() {
+		return valueErrors(e), nil
+	}
 	predictions := e.Predictions()
 	low, high := e.Interval()
 	commonest, baseline := e.Baseline()
@@ -24,15 +28,17 @@ func Evaluation(c *tensor.Context, e *learn.Evaluation) (View, error) {
 		{"baseline", fmt.Sprintf("%s, by always choosing %s", Percent(baseline), cellText(commonest))},
 		{"loss", lossText(e.Loss())},
 	}
+	if e.Weighted() {
+		fields[len(fields)-1].Value += ", weighted by class"
+	}
 	return View{
 		Title{"Evaluation", Count(predictions.Rows(), "row")},
-		append(fields, decisionFields(predictions)...),
+		append(fields, decisionFields(predictions.Decision())...),
 		Row{confusionTable(e), scoresTable(c, e)},
 	}, c.Err()
 }
 
-func decisionFields(predictions *learn.Predictions) Fields {
-	decision := predictions.Decision()
+func decisionFields(decision learn.Decision) Fields {
 	switch {
 	case decision.Threshold != nil:
 		return Fields{{"positive", fmt.Sprintf("%s, at a probability of %s or more",
@@ -88,6 +94,9 @@ func scoresTable(c *tensor.Context, e *learn.Evaluation) Table {
 // Predictions lists the first and the last rows, and how many rows each class was given.
 func Predictions(p *learn.Predictions) View {
 	const mostRows, mostClasses = 10, 10
+	if p.Regression() {
+		return predictedValues(p)
+	}
 	classes := p.Classes()
 	shown := Corners(len(classes), mostClasses)
 	table := Table{RowHeaders: true}
@@ -105,7 +114,7 @@ func Predictions(p *learn.Predictions) View {
 	}
 	counts := ClassCounts(classes, []string{"predicted"}, [][]int{p.ClassCounts()})
 	view := View{Title{"Predictions", Count(p.Rows(), "row")}}
-	if fields := decisionFields(p); fields != nil {
+	if fields := decisionFields(p.Decision()); fields != nil {
 		view = append(view, fields)
 	}
 	return append(view, Row{table, counts})

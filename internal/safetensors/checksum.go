@@ -13,10 +13,10 @@ import (
 	"strings"
 )
 
-// The format has no checksum, so one goes in the metadata. It covers what the file means, not how the header is
-// spelt: each other metadata key and its value, by key; then each tensor's name, dtype, shape and data, by name.
+// ChecksumKey holds one in the metadata, since the format has none. It covers what the file means, not how the header
+// is spelt: each other metadata key and its value, by key; then each tensor's name, dtype, shape and data, by name.
 // Every text is followed by a zero byte, and a shape is its extents joined by commas.
-const checksumKey = "sha256"
+const ChecksumKey = "sha256"
 
 // WithChecksum returns the metadata plus the checksum that [File.Verify] checks.
 func WithChecksum(ctx context.Context, tensors []Tensor, metadata map[string]string) (map[string]string, error) {
@@ -34,13 +34,13 @@ func WithChecksum(ctx context.Context, tensors []Tensor, metadata map[string]str
 	}
 	sealed := map[string]string{}
 	maps.Copy(sealed, metadata)
-	sealed[checksumKey] = hex.EncodeToString(digest.Sum(nil))
+	sealed[ChecksumKey] = hex.EncodeToString(digest.Sum(nil))
 	return sealed, nil
 }
 
 // Verify reads the whole file, a block at a time, and compares it with its checksum.
 func (f *File) Verify(ctx context.Context) error {
-	recorded, present := f.Metadata[checksumKey]
+	recorded, present := f.Metadata[ChecksumKey]
 	if !present {
 		return errors.New("its sha256 checksum is missing")
 	}
@@ -61,7 +61,7 @@ func (f *File) Verify(ctx context.Context) error {
 func startDigest(metadata map[string]string) hash.Hash {
 	digest := sha256.New()
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
-		if key != checksumKey {
+		if key != ChecksumKey {
 			_, _ = fmt.Fprintf(digest, "%s\x00%s\x00", key, metadata[key])
 		}
 	}

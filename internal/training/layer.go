@@ -35,7 +35,7 @@ type layerKind interface {
 	// export adds the same outside training to a graph. The network's parameters are in flat.
 	export(g *onnx.Graph, s Stage, x onnx.Value, flat []float64) onnx.Value
 	// text is the layer in a network's one-line description.
-	text(l Layer) string
+	text(s Stage) string
 }
 
 var layerKinds = newRegistry[layerKind]("layer")
@@ -52,7 +52,7 @@ type fixed struct{}
 
 func (fixed) parameters(Layer) []parameter { return nil }
 
-func (fixed) text(l Layer) string { return l.Kind }
+func (fixed) text(s Stage) string { return s.Kind }
 
 // needsEarlier refuses a first layer that could not tell how many features the network takes.
 func needsEarlier(l *Layer, input tensor.Shape) error {

@@ -58,6 +58,10 @@ func (l Layer) window() []onnx.Attribute {
 	}
 }
 
+func (s Stage) windowText() string {
+	return fmt.Sprintf("%s(%d×%[2]d) → %s", s.Kind, s.Size, s.Output)
+}
+
 func square(side int) tensor.Pair { return tensor.Pair{side, side} }
 
 func (convolution) parameters(l Layer) []parameter {
@@ -79,7 +83,7 @@ func (convolution) export(g *onnx.Graph, s Stage, x onnx.Value, flat []float64) 
 	return g.DoWith("Conv", s.window(), x, s.Parts[0].export(g, flat), s.Parts[1].export(g, flat, s.Outputs))
 }
 
-func (convolution) text(l Layer) string { return fmt.Sprintf("→ %d by %d×%[2]d", l.Outputs, l.Size) }
+func (convolution) text(s Stage) string { return s.windowText() }
 
 type maxPool struct{ fixed }
 
@@ -104,4 +108,4 @@ func (maxPool) export(g *onnx.Graph, s Stage, x onnx.Value, _ []float64) onnx.Va
 	return g.DoWith("MaxPool", s.window(), x)
 }
 
-func (maxPool) text(l Layer) string { return fmt.Sprintf("max_pool(%d)", l.Size) }
+func (maxPool) text(s Stage) string { return s.windowText() }

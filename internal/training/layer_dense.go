@@ -53,4 +53,4 @@ func (dense) export(g *onnx.Graph, s Stage, x onnx.Value, flat []float64) onnx.V
 	return g.Do("Gemm", x, s.Parts[0].export(g, flat), s.Parts[1].export(g, flat, s.Outputs))
 }
 
-func (dense) text(l Layer) string { return fmt.Sprint("→ ", l.Outputs) }
+func (dense) text(s Stage) string { return fmt.Sprint("→ ", s.Outputs) }

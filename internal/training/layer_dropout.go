@@ -34,4 +34,4 @@ func (dropout) forward(p pass, s Stage, x *tensor.Tensor, _ []*tensor.Tensor) *t
 
 func (dropout) export(_ *onnx.Graph, _ Stage, x onnx.Value, _ []float64) onnx.Value { return x }
 
-func (dropout) text(l Layer) string { return fmt.Sprintf("dropout(%s)", report.Number(l.Rate)) }
+func (dropout) text(s Stage) string { return fmt.Sprintf("dropout(%s)", report.Number(s.Rate)) }

@@ -34,4 +34,4 @@ func (layerNorm) export(g *onnx.Graph, s Stage, x onnx.Value, flat []float64) on
 	return g.DoWith("LayerNormalization", []onnx.Attribute{onnx.Int("axis", 1)}, x, weight, bias)
 }
 
-func (layerNorm) text(l Layer) string { return l.Kind }
+func (layerNorm) text(s Stage) string { return s.Kind }

@@ -28,6 +28,8 @@ func (rearranging) export(g *onnx.Graph, s Stage, x onnx.Value, _ []float64) onn
 	return g.Do("Reshape", x, g.Integers(append([]int{asItWas}, s.Output...)...))
 }
 
+func (rearranging) text(s Stage) string { return fmt.Sprint(s.Kind, " → ", s.Output) }
+
 type reshape struct{ rearranging }
 
 func (reshape) fit(l *Layer, input tensor.Shape) (tensor.Shape, error) {
@@ -43,10 +45,6 @@ func (reshape) fit(l *Layer, input tensor.Shape) (tensor.Shape, error) {
 	}
 	l.Inputs = image.Count()
 	return append(tensor.Shape{1}, image...), nil
-}
-
-func (reshape) text(l Layer) string {
-	return fmt.Sprint("as ", tensor.Shape{l.Channels, l.Height, l.Width})
 }
 
 type flatten struct{ rearranging }

@@ -91,8 +91,8 @@ func (n *Network) String() string {
 	}
 	var text strings.Builder
 	fmt.Fprint(&text, n.inputs)
-	for _, layer := range n.Layers() {
-		fmt.Fprint(&text, " ", layerKinds.Get(layer.Kind).text(layer))
+	for _, s := range n.Stages() {
+		fmt.Fprint(&text, " ", layerKinds.Get(s.Kind).text(s))
 	}
 	return text.String()
 }

@@ -21,6 +21,7 @@ type Setup struct {
 	Start      State    // without parameters for the network's initial ones, and without moments for zeros
 	Updates    int      // that led to Start, with any optimizer; dropout's masks go on from there
 	KeepsBest  bool     // whether Trainer.KeepBest will be called
+	Best       State    // if it has parameters, what Trainer.Best gives until then, in place of Start
 }
 
 // Examples are rows of features, and a column of their class numbers or values.
@@ -99,7 +100,7 @@ func (n *Network) Trainer(c *tensor.Context, setup Setup) (*Trainer, error) {
 	if setup.Start.Parameters == nil && t.err == nil {
 		setup.Start.Parameters, t.err = n.initialParameters(c, t.stages)
 	}
-	t.placeState(setup.Start, setup.KeepsBest)
+	t.placeState(setup)
 	t.train = t.placeExamples(setup.Train, setup.BatchSize)
 	t.validation = t.placeExamples(setup.Validation, max(setup.BatchSize, n.rowsPerPass(setup.Validation.Features.Rows)))
 	t.gradients, t.totals = t.blank(n.parameters, 1), t.zeros(2*epochsOnDevice, 2)
@@ -120,30 +121,37 @@ func (n *Network) Trainer(c *tensor.Context, setup Setup) (*Trainer, error) {
 	return t, nil
 }
 
-func (t *Trainer) placeState(start State, keepsBest bool) {
-	t.snapshots = make([]snapshot, 2, 3)
-	if t.last = &t.snapshots[0]; keepsBest {
-		t.snapshots, t.best = t.snapshots[:3], t.last
-	}
-	t.last.steps = start.Steps
-	for i := range t.snapshots {
-		for j := range 1 + len(t.optimizer.Traits().Moments) {
-			var column *tensor.Tensor
-			switch {
-			case i > 0:
-				column = t.blank(len(start.Parameters), 1)
-			case j == 0:
-				column = t.pack(tensor.Column("parameter", start.Parameters))
-			case start.Moments == nil:
-				column = t.zeros(len(start.Parameters), 1)
-			default:
-				column = t.pack(tensor.Column("the optimizer's moment", start.Moments[j-1]))
-			}
-			if t.err == nil {
-				t.snapshots[i].state = append(t.snapshots[i].state, tensor.Bind(column))
-			}
+func (t *Trainer) placeState(setup Setup) {
+	count := len(setup.Start.Parameters)
+	t.snapshots = append(make([]snapshot, 0, 3), t.snapshotOf(setup.Start, count), t.snapshotOf(State{}, count))
+	if t.last = &t.snapshots[0]; setup.KeepsBest {
+		t.snapshots, t.best = append(t.snapshots, t.snapshotOf(setup.Best, count)), t.last
+		if setup.Best.Parameters != nil {
+			t.best = &t.snapshots[2]
 		}
 	}
+}
+
+// snapshotOf gives a blank one for a state without parameters.
+func (t *Trainer) snapshotOf(state State, count int) snapshot {
+	s := snapshot{steps: state.Steps}
+	for i := range 1 + len(t.optimizer.Traits().Moments) {
+		var column *tensor.Tensor
+		switch {
+		case state.Parameters == nil:
+			column = t.blank(count, 1)
+		case i == 0:
+			column = t.pack(tensor.Column("parameter", state.Parameters))
+		case state.Moments == nil:
+			column = t.zeros(count, 1)
+		default:
+			column = t.pack(tensor.Column("the optimizer's moment", state.Moments[i-1]))
+		}
+		if t.err == nil {
+			s.state = append(s.state, tensor.Bind(column))
+		}
+	}
+	return s
 }
 
 func (t *Trainer) placeExamples(x Examples, batchSize int) examples {

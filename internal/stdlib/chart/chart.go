@@ -11,7 +11,8 @@ import (
 	"aner-kernel/internal/stdlib/host"
 )
 
-var chartType = host.Declare(host.Descriptor[render.Chart]{
+// Type is that of a Chart.
+var Type = host.Declare(host.Descriptor[render.Chart]{
 	Name: "Chart",
 	Help: "An immutable chart, which a notebook shows as an image.",
 	View: host.Always(func(chart render.Chart) render.View { return render.View{chart} }),
@@ -22,7 +23,7 @@ func Module() builtin.Module {
 	return builtin.Module{
 		Name:    "chart",
 		Help:    "Lines, scatter plots, bars and histograms of Lists and Tensors; heatmaps and images.",
-		Types:   []*builtin.Type{chartType},
+		Types:   []*builtin.Type{Type},
 		Records: slices.Concat(seriesRecords(), pictureRecords(), chartRecords()),
 	}
 }
@@ -123,5 +124,5 @@ func changed(c *builtin.Call, change func(*builtin.Call, *render.Chart) error) (
 	if err := change(c, &chart); err != nil {
 		return builtin.Value{}, cmp.Or(c.Interrupted(), fmt.Errorf("%s: %w", c.Signature.Name, err))
 	}
-	return chartType.Wrap(chart), nil
+	return Type.Wrap(chart), nil
 }

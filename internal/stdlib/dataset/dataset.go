@@ -2,7 +2,7 @@
 package dataset
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 
 	"aner-kernel/internal/dataset"
@@ -15,25 +15,23 @@ import (
 
 var datasetType = host.Declare(host.Descriptor[*dataset.Dataset]{
 	Name: "Dataset",
-	Help: "Rows of features, each with its class.",
+	Help: "Rows of features, each with its class or a number to predict.",
 	View: datasetView,
-})
-
-var splitType = host.Declare(host.Descriptor[*dataset.Split]{
-	Name: "Split",
-	Help: "A Dataset divided into training, validation and test rows.",
-	View: splitView,
 })
 
 // Module gives the types and the builtins.
 func Module() builtin.Module {
 	return builtin.Module{
 		Name:    "dataset",
-		Help:    "Labelled rows for a classifier: embedded sets, CSV files, tables and tensors.",
+		Help:    "Labelled rows for a model: embedded sets, CSV files, tables and tensors.",
 		Types:   []*builtin.Type{datasetType, splitType},
 		Records: slices.Concat(sources(), methods(), tensorRecords(), splitRecords()),
 	}
 }
+
+const taskParam = `task: String = "classification"`
+
+var tasks = []string{dataset.Classification, dataset.Regression}
 
 func receiver(c *builtin.Call) *dataset.Dataset { return builtin.Receiver[*dataset.Dataset](c) }
 
@@ -53,19 +51,20 @@ func sources() []builtin.Record {
 			"(Wolberg, Mangasarian, Street and Street).", dataset.BreastCancer),
 		embedded("digits", "1,797 handwritten digits of 8 × 8 pixels (Alpaydin and Kaynak).", dataset.Digits),
 		{
-			Signature: "csv(path: String, " + roles + ", " + data.CSVFormatParams + ") -> Dataset",
-			Help: "Reads a CSV file whose target column has the classes. Text columns are one-hot encoded, as are " +
+			Signature: "csv(path: String, " + roles + ", " + data.CSVFormatParams + ", " + taskParam + ") -> Dataset",
+			Help: "Reads a CSV file whose target column has the classes, or under task: \"regression\" numbers to " +
+				"predict. Text columns are one-hot encoded, as are " +
 				`those named in text. missing is "error", "drop" or "impute". The file's form is worked out. ` +
 				data.CSVGuessHelp,
 			Example: data.PlantsExample + "plants.save_csv(\"plants.csv\")\n" +
 				`print(dataset.csv("plants.csv", target: "species", ignore: List("id")))`,
-			Choices: map[string][]string{"missing": policies, "decimal": {".", ","}},
+			Choices: map[string][]string{"missing": policies, "decimal": {".", ","}, "task": tasks},
 			Run:     fromCSV,
 		}, {
-			Signature: "from_table(table: DataTable, " + roles + ") -> Dataset",
+			Signature: "from_table(table: DataTable, " + roles + ", " + taskParam + ") -> Dataset",
 			Help:      "Makes a Dataset of a table's columns, as dataset.csv does of a file's.",
 			Example:   data.PlantsExample + `print(dataset.from_table(plants, target: "species", ignore: List("id")))`,
-			Choices:   map[string][]string{"missing": policies},
+			Choices:   map[string][]string{"missing": policies, "task": tasks},
 			Run:       fromTable,
 		},
 	}
@@ -91,7 +90,7 @@ func fromTable(c *builtin.Call) (builtin.Value, error) {
 }
 
 func datasetOptions(c *builtin.Call) (options dataset.Options, err error) {
-	options = dataset.Options{Target: c.Str("target"), Missing: c.Str("missing")}
+	options = dataset.Options{Target: c.Str("target"), Missing: c.Str("missing"), Task: c.Str("task")}
 	if options.Ignore, err = data.OptionalStrings(c, "ignore"); err != nil {
 		return options, err
 	}
@@ -111,6 +110,9 @@ func methods() []builtin.Record {
 		Help:      "The class names in the order of their numbers: sorted, and by value if all are numbers.",
 		Example:   "print(dataset.iris().classes())",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
+			if receiver(c).Regression() {
+				return builtin.Value{}, errors.New("this is a regression's Dataset, which has no classes; use labels()")
+			}
 			return builtin.ListOf(c, receiver(c).Classes(), builtin.String)
 		},
 	}, {
@@ -133,11 +135,14 @@ func methods() []builtin.Record {
 
 func tensorRecords() []builtin.Record {
 	return []builtin.Record{{
-		Signature: "from_tensors(features: Tensor, labels: Tensor) -> Dataset",
-		Help:      "Makes a Dataset of a row of features for each example, and an n×1 column of whole numbers as classes.",
-		Example:   "print(dataset.from_tensors([[0, 0], [0, 1], [1, 0], [1, 1]], [[0], [1], [1], [0]]))",
+		Signature: "from_tensors(features: Tensor, labels: Tensor, " + taskParam + ") -> Dataset",
+		Help: "Makes a Dataset of a row of features for each example, and an n×1 column of whole numbers as " +
+			`classes, or under task: "regression" of numbers to predict.`,
+		Choices: map[string][]string{"task": tasks},
+		Example: "print(dataset.from_tensors([[0, 0], [0, 1], [1, 0], [1, 1]], [[0], [1], [1], [0]]))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return datasetType.Return(dataset.FromTensors(host.NN(c), host.TensorArg(c, "features"), host.TensorArg(c, "labels")))
+			features, labels := host.TensorArg(c, "features"), host.TensorArg(c, "labels")
+			return datasetType.Return(dataset.FromTensors(host.NN(c), features, labels, c.Str("task")))
 		},
 	}, {
 		Signature: "Dataset.features() -> Tensor",
@@ -148,43 +153,12 @@ func tensorRecords() []builtin.Record {
 		},
 	}, {
 		Signature: "Dataset.labels() -> Tensor",
-		Help:      "Each row's class number, as an n×1 column. classes() gives the names.",
+		Help:      "Each row's class number, which classes() names, or a regression's target, as an n×1 column.",
 		Example:   "print(dataset.iris().labels().get(149, 0))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
 			return host.TensorType.Return(receiver(c).Labels(host.NN(c)))
 		},
 	}}
-}
-
-func splitRecords() []builtin.Record {
-	part := func(name, help string, get func(*dataset.Split) *dataset.Dataset) builtin.Record {
-		return builtin.Record{
-			Signature: "Split." + name + "() -> Dataset", Help: help,
-			Example: "print(dataset.iris().split(test: 0.2, seed: 7, validation: 0.1)." + name + "().rows())",
-			Run: func(c *builtin.Call) (builtin.Value, error) {
-				d := get(builtin.Receiver[*dataset.Split](c))
-				if d.Rows() == 0 {
-					return builtin.Value{}, fmt.Errorf("this split has no %s rows; pass %[1]s: 0.2 or the like to split",
-						name)
-				}
-				return datasetType.Wrap(d), nil
-			},
-		}
-	}
-	return []builtin.Record{
-		{
-			Signature: "Dataset.split(test: Float64, seed: Int64, validation: Float64 = 0.0) -> Split",
-			Help:      "Holds out round(fraction · n) of each class's n rows. A seed picks the same rows everywhere.",
-			Example:   "print(dataset.iris().split(test: 0.2, seed: 7))",
-			Run: func(c *builtin.Call) (builtin.Value, error) {
-				options := dataset.SplitOptions{Test: c.Float("test"), Seed: c.Int64("seed"), Validation: c.Float("validation")}
-				return splitType.Return(receiver(c).Split(host.NN(c), options))
-			},
-		},
-		part("train", "The rows that were not held out.", (*dataset.Split).Train),
-		part("validation", "The rows held out for validation.", (*dataset.Split).Validation),
-		part("test", "The rows held out for testing.", (*dataset.Split).Test),
-	}
 }
 
 func datasetView(c *builtin.Call, d *dataset.Dataset) (render.View, error) {
@@ -193,23 +167,15 @@ func datasetView(c *builtin.Call, d *dataset.Dataset) (render.View, error) {
 	if err := c.Reserve(features * frame.ColumnBytes); err != nil {
 		return nil, err
 	}
-	return render.Dataset(render.DatasetSummary{
+	summary := render.DatasetSummary{
 		Name: d.Name(), Rows: d.Rows(), Features: features,
 		Head: d.Head(firstRows), Classes: d.Classes(), Counts: d.ClassCounts(),
-	}), nil
-}
-
-func splitView(_ *builtin.Call, s *dataset.Split) (render.View, error) {
-	var names []string
-	var counts [][]int
-	totals := []string{"all"}
-	for i, part := range []*dataset.Dataset{s.Train(), s.Validation(), s.Test()} {
-		if part.Rows() > 0 {
-			names = append(names, [...]string{"train", "validation", "test"}[i])
-			counts, totals = append(counts, part.ClassCounts()), append(totals, render.Integer(part.Rows()))
+	}
+	if d.Regression() {
+		var err error
+		if summary.Values, err = d.Values(host.NN(c)); err != nil {
+			return nil, err
 		}
 	}
-	shown := render.ClassCounts(s.Train().Classes(), names, counts)
-	shown.Rows = append(shown.Rows, totals)
-	return render.View{render.Title{Text: "Split", Detail: s.Train().Name()}, shown}, nil
+	return render.Dataset(summary), nil
 }

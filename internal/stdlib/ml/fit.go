@@ -8,19 +8,24 @@ import (
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/learn"
 	"aner-kernel/internal/render"
+	"aner-kernel/internal/report"
 	"aner-kernel/internal/stdlib/host"
 )
 
 // fitParams are the parameters that fitOptions reads.
-const fitParams = "epochs: Int64, rate: Float64, progress: Bool = false, batch_size?: Int64, validation?: Dataset, " +
-	"schedule?: Schedule, patience?: Int64, weight_decay?: Float64"
+const (
+	fitParams   = "epochs: Int64, rate: Float64, " + fitSettings
+	fitSettings = "progress: Bool = false, batch_size?: Int64, validation?: Dataset, schedule?: Schedule, " +
+		"patience?: Int64, weight_decay?: Float64, class_weights?: String | Dictionary"
+)
 
 func fitRecords() []builtin.Record {
 	return []builtin.Record{{
-		Signature: "Plan.fit(data: Dataset, " + fitParams + ", checkpoint?: String) -> Model",
+		Signature: "Plan.fit(data: Dataset, " + fitParams + ", checkpoint?: String, resume?: Bool) -> Model",
 		Help: "Trains the plan. Without batch_size an epoch is one step on all the rows. patience stops when the " +
 			"validation loss has not fallen for so many epochs, and gives the best epoch. weight_decay is " +
-			"decoupled, as in AdamW. checkpoint is a path to save to as it goes. After an interrupt, " +
+			"decoupled, as in AdamW. class_weights is \"balanced\", or has a weight for some classes. checkpoint is a " +
+			"path to save to as it goes; with resume: true the same call goes on from that file. After an interrupt, " +
 			"ml.interrupted() has the last whole epoch.",
 		Example: planExample + "print(plan.fit(split.train(), epochs: 50, rate: 0.05, batch_size: 32))",
 		Run:     runFit,
@@ -32,6 +37,7 @@ func runFit(c *builtin.Call) (builtin.Value, error) {
 	if err != nil {
 		return builtin.Value{}, err
 	}
+	options.Resume = c.Bool("resume")
 	switch options.Checkpoint = c.Str("checkpoint"); {
 	case c.Has("checkpoint") && options.Checkpoint == "":
 		return builtin.Value{}, errors.New("checkpoint needs a path; leave it out to save nothing")
@@ -73,7 +79,39 @@ func fitOptions(c *builtin.Call) (learn.FitOptions, error) {
 	if c.Bool("progress") {
 		options.Progress = liveProgress(host.EnvOf(c).Console)
 	}
-	return options, nil
+	var err error
+	options.ClassWeights, err = classWeights(c)
+	return options, err
+}
+
+func classWeights(c *builtin.Call) (weights learn.ClassWeights, err error) {
+	const bytesPerName = 96
+	given := c.Arg("class_weights")
+	byName := given.Dictionary()
+	switch {
+	case !c.Has("class_weights"):
+		return weights, nil
+	case byName == nil && given.Str() != "balanced":
+		return weights, fmt.Errorf(`class_weights is "balanced", or a Dictionary of weights by class, not %s`,
+			report.Quote(given.Str()))
+	case byName == nil:
+		return learn.ClassWeights{Balanced: true}, nil
+	}
+	if err := c.Reserve(bytesPerName * byName.Len()); err != nil {
+		return weights, err
+	}
+	weights.ByName = make(map[string]float64, byName.Len())
+	for name, value := range byName.All() {
+		switch value.Type() {
+		case builtin.IntType:
+			weights.ByName[name] = float64(value.Int())
+		case builtin.FloatType:
+			weights.ByName[name] = value.Float()
+		default:
+			return weights, fmt.Errorf("class_weights: the weight of %s is a %s, not a number", report.Quote(name), value.Type())
+		}
+	}
+	return weights, c.Interrupted()
 }
 
 // liveProgress gives each fit that it hears of a display of its own.
@@ -118,40 +156,4 @@ func whereToFind(model *learn.Model) string {
 	}
 	return fmt.Sprintf("ml.interrupted() gives the model of epoch %d, %s, until the kernel or the program ends",
 		model.Epochs(), which)
-}
-
-func comparisonRecords() []builtin.Record {
-	const comparing = planExample +
-		"let comparison = plan.compare_precision(split.train(), split.test(), epochs: 50, rate: 0.1)\n"
-	type comparison = *learn.PrecisionComparison
-	on := methods[comparison]{"PrecisionComparison", comparing, "comparison"}
-	return []builtin.Record{
-		{
-			Signature: "Plan.compare_precision(train: Dataset, test: Dataset, " + fitParams + ") -> PrecisionComparison",
-			Help: "Fits the plan from one start in Float32, on its requested device, and in Float64, there or " +
-				"on the CPU. It shows what the precision changes beside what another seed changes.",
-			Example: comparing + "print(comparison)",
-			Run: func(c *builtin.Call) (builtin.Value, error) {
-				options, err := fitOptions(c)
-				if err != nil {
-					return builtin.Value{}, err
-				}
-				compared, err := planOf(c).ComparePrecision(host.NN(c), datasetArg(c, "train"), datasetArg(c, "test"), options)
-				if err != nil {
-					return builtin.Value{}, keepInterrupted(c, err)
-				}
-				return comparisonType.Wrap(compared), nil
-			},
-		},
-		on.integer("changed", "How many test rows Float32 puts in another class than Float64.",
-			func(p comparison) int { return p.Float32.Changed }),
-		on.integer("changed_by_seed", "How many test rows the Float64 fit from the next seed puts in another class.",
-			func(p comparison) int { return p.OtherSeed.Changed }),
-		on.float("weight_gap", "The norm of the difference between the two precisions' parameters, relative to Float64's.",
-			func(p comparison) float64 { return p.Float32.WeightGap }),
-		on.object("float32", "The model that was fitted in Float32.", modelType,
-			func(p comparison) any { return p.Float32.Model }),
-		on.object("float64", "The model that was fitted in Float64.", modelType,
-			func(p comparison) any { return p.Float64.Model }),
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"aner-kernel/internal/render"
 	"aner-kernel/internal/stdlib/host"
 	stdnn "aner-kernel/internal/stdlib/nn"
+	"aner-kernel/internal/tensor"
 	"aner-kernel/internal/training"
 )
 
@@ -34,7 +35,7 @@ var scheduleType = host.Declare(host.Descriptor[learn.Schedule]{
 
 var modelType = host.Declare(host.Descriptor[*learn.Model]{
 	Name: "Model",
-	Help: "A trained classifier.",
+	Help: "A trained network, which predicts a class or a number.",
 	View: withCurves((*learn.Model).History, render.Model),
 	Placement: func(m *learn.Model) host.Placement {
 		return host.Placement{Settings: profiles.Effective(m.Execution()), FromProfile: true}
@@ -43,14 +44,14 @@ var modelType = host.Declare(host.Descriptor[*learn.Model]{
 
 var historyType = host.Declare(host.Descriptor[*learn.History]{
 	Name:  "History",
-	Help:  "A model's loss and accuracy, epoch by epoch.",
+	Help:  "A model's loss and its accuracy or error, epoch by epoch.",
 	View:  withCurves(func(h *learn.History) *learn.History { return h }, render.History),
 	Shape: host.Items[*learn.History],
 })
 
 var evaluationType = host.Declare(host.Descriptor[*learn.Evaluation]{
 	Name: "Evaluation",
-	Help: "A model's predictions beside the true classes.",
+	Help: "A model's predictions beside the true classes or values.",
 	View: func(c *builtin.Call, e *learn.Evaluation) (render.View, error) {
 		return render.Evaluation(host.NN(c), e)
 	},
@@ -58,7 +59,7 @@ var evaluationType = host.Declare(host.Descriptor[*learn.Evaluation]{
 
 var predictionsType = host.Declare(host.Descriptor[*learn.Predictions]{
 	Name: "Predictions",
-	Help: "A class and its probabilities for each row.",
+	Help: "A class and its probabilities, or a number, for each row.",
 	View: host.Always(render.Predictions),
 })
 
@@ -74,21 +75,32 @@ const (
 let plan = ml.classifier(nn.sequential(seed: 1).dense(inputs: 4, outputs: 3))
 `
 	modelExample = planExample + "let model = plan.fit(split.train(), epochs: 50, rate: 0.1)\n"
+
+	twoClassExample = `let split = dataset.breast_cancer().split(test: 0.2, validation: 0.2, seed: 7)
+let model = ml.classifier(nn.sequential(seed: 1).dense(inputs: 30, outputs: 2)).fit(split.train(), epochs: 20, rate: 0.1)
+`
+	regressorExample = `let iris = dataset.iris().features()
+let petals = dataset.from_tensors(iris.slice_cols(0, 3), iris.slice_cols(3, 4), task: "regression")
+let split = petals.split(test: 0.04, seed: 7)
+let plan = ml.regressor(nn.sequential(seed: 1).dense(inputs: 3, outputs: 1))
+`
+	regressionExample = regressorExample + "let model = plan.fit(split.train(), epochs: 100, rate: 0.1)\n"
 )
 
 // Module gives the types and the builtins.
 func Module() builtin.Module {
 	return builtin.Module{
 		Name: "ml",
-		Help: "Classifiers: plans, fitting, evaluation, predictions and checkpoints.",
+		Help: "Classifiers and regressions: plans, fitting, evaluation, predictions and checkpoints.",
 		Types: []*builtin.Type{
 			planType, scheduleType, modelType, historyType, evaluationType, predictionsType, comparisonType,
+			crossValidationType,
 		},
 		Aliases: map[string][]string{"layer": {"i", "index"}},
 		Records: slices.Concat(
-			classifierRecords(), scheduleRecords(), fitRecords(), comparisonRecords(), checkpointRecords(),
+			planRecords(), scheduleRecords(), fitRecords(), comparisonRecords(), checkpointRecords(),
 			modelRecords(), modelTensorRecords(), historyRecords(), inferenceRecords(), evaluationRecords(),
-			predictionRecords(),
+			predictionRecords(), modelClassRecords(), judgingRecords(), crossValidationRecords(),
 		),
 	}
 }
@@ -99,7 +111,13 @@ func datasetArg(c *builtin.Call, name builtin.ParamName) *dataset.Dataset {
 	return builtin.Arg[*dataset.Dataset](c, name)
 }
 
-func classifierRecords() []builtin.Record {
+func planRecords() []builtin.Record {
+	making := func(maker func(*tensor.Context, *training.Network, learn.PlanOptions) (*learn.Plan, error)) builtin.Func {
+		return func(c *builtin.Call) (builtin.Value, error) {
+			options := learn.PlanOptions{Unscaled: !c.Bool("standardize"), Loss: c.Str("loss"), Optimizer: c.Str("optimizer")}
+			return planType.Return(maker(host.NN(c), builtin.Arg[*training.Network](c, "network"), options))
+		}
+	}
 	return []builtin.Record{{
 		Signature: `classifier(network: Network, standardize: Bool = true, loss: String = "cross_entropy", ` +
 			`optimizer: String = "adam") -> Plan`,
@@ -108,10 +126,15 @@ func classifierRecords() []builtin.Record {
 			`The optimizer is "adam", "sgd", or "momentum", which is SGD with a momentum of 0.9.`,
 		Example: planExample + "print(plan)",
 		Choices: map[string][]string{"loss": training.ClassObjectives.Names(), "optimizer": training.Optimizers.Names()},
-		Run: func(c *builtin.Call) (builtin.Value, error) {
-			options := learn.ClassifierOptions{Unscaled: !c.Bool("standardize"), Loss: c.Str("loss"), Optimizer: c.Str("optimizer")}
-			return planType.Return(learn.Classifier(host.NN(c), builtin.Arg[*training.Network](c, "network"), options))
-		},
+		Run:     making(learn.Classifier),
+	}, {
+		Signature: `regressor(network: Network, standardize: Bool = true, loss: String = "mse", ` +
+			`optimizer: String = "adam") -> Plan`,
+		Help: `Like classifier, for a network whose one output predicts the target of a Dataset with task: "regression". ` +
+			`standardize covers the target too. The loss is "mse", "mae" or "huber".`,
+		Example: regressorExample + "print(plan)",
+		Choices: map[string][]string{"loss": training.Regressions.Names(), "optimizer": training.Optimizers.Names()},
+		Run:     making(learn.Regressor),
 	}, {
 		Signature: "Plan.on(device: String) -> Plan\nPlan.on(device: String, precision: String, policy: String) -> Plan",
 		Help:      "The plan on another device, or on another whole profile. Command-line flags do not override it.",
@@ -176,6 +199,15 @@ func checkpointRecords() []builtin.Record {
 				return builtin.Unit, modelOf(c).Save(host.NN(c), c.Str("path"))
 			}
 			return builtin.Unit, modelOf(c).SaveWeights(host.NN(c), c.Str("path"))
+		},
+	}, {
+		Signature: "Model.save_onnx(path: String, overwrite: Bool = false)",
+		Help: `Writes an ONNX graph in Float32, with the scaler inside. Its input "features" is n × feature_names(), and ` +
+			`its output "probabilities" or "values". Names and classes are in its metadata.`,
+		Example: modelExample + `model.save_onnx("iris.onnx")`,
+		Serial:  true,
+		Run: func(c *builtin.Call) (builtin.Value, error) {
+			return builtin.Unit, modelOf(c).SaveONNX(host.NN(c), c.Str("path"), c.Bool("overwrite"))
 		},
 	}, {
 		Signature: "load(path: String) -> Model",

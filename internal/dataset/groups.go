@@ -1,0 +1,111 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"aner-kernel/internal/frame"
+	"aner-kernel/internal/report"
+	"aner-kernel/internal/rng"
+	"aner-kernel/internal/tensor"
+)
+
+// groups gives the rows of each group, in an order that the seed and the groups' names decide. Without a column each
+// row is a group.
+func (d *Dataset) groups(c *tensor.Context, name string, seed int64) ([][]int, error) {
+	const bytesPerRow = 96
+	if err := c.Budget().Reserve(bytesPerRow * d.Rows()); err != nil {
+		return nil, err
+	}
+	numbers, count := countTo(d.Rows()), d.Rows()
+	if name != "" {
+		column, err := d.groupColumn(name)
+		if err != nil {
+			return nil, fmt.Errorf("group: %w", err)
+		}
+		found, err := tallyOf(c, column, numbers)
+		if err != nil {
+			return nil, err
+		}
+		if found.rows[""] > 0 {
+			row := slices.IndexFunc(numbers, func(row int) bool { return column.Format(row) == "" })
+			return nil, fmt.Errorf("%s, column %q: the group is missing, so the row could belong to any; "+
+				"fill the cell, or leave out the row", d.Locate(row), column.Name)
+		}
+		if numbers, err = found.number(c, column, numbers); err != nil {
+			return nil, err
+		}
+		count = len(found.names)
+	}
+	places, err := Shuffle(c, count, rng.Stream{Seed: uint64(seed), Use: rng.Groups})
+	if err != nil {
+		return nil, err
+	}
+	groups := make([][]int, count)
+	for row, number := range numbers {
+		if frame.Interrupted(c.Host().Context, row) {
+			return nil, c.Err()
+		}
+		groups[places[number]] = append(groups[places[number]], row)
+	}
+	return groups, nil
+}
+
+// groupColumn copies the dataset's rows of a feature or an ignored column.
+func (d *Dataset) groupColumn(name string) (*frame.Column, error) {
+	at, err := frame.NewFinder(append(d.PlainEncoding().names(), append(d.CarriedNames(), d.target)...)).Find(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case at < len(d.features):
+		return d.column(at, d.Rows()), nil
+	case at < len(d.features)+len(d.carried):
+		return rowsOf(d.carried[at-len(d.features)], d.rows), nil
+	}
+	return nil, fmt.Errorf("%s is the target, so no held-out value of it could be learnt", report.Quote(d.target))
+}
+
+// dealGroups gives each row's part. A part takes every group in turn that brings it nearer to its share of the rows.
+func (d *Dataset) dealGroups(c *tensor.Context, options SplitOptions) ([]int, error) {
+	groups, err := d.groups(c, options.Group, options.Seed)
+	if err != nil {
+		return nil, err
+	}
+	parts, all := make([]int, d.Rows()), len(groups)
+	for i, fraction := range []float64{options.Test, options.Validation} {
+		if fraction == 0 {
+			continue
+		}
+		var taken, left [][]int
+		wanted := shareOf(d.Rows(), fraction)
+		for place, group := range groups {
+			if isLast := place == len(groups)-1; len(group) < 2*wanted && !(isLast && len(left) == 0) {
+				taken, wanted = append(taken, group), wanted-len(group)
+			} else {
+				left = append(left, group)
+			}
+		}
+		if len(taken) == 0 {
+			slices.SortStableFunc(left, bySize)
+			taken, left = left[:1], left[1:]
+		}
+		if groups = left; len(groups) == 0 {
+			return nil, fmt.Errorf("split: %s has only %s, which leaves none for training",
+				report.Quote(options.Group), groupCount(all))
+		}
+		for _, row := range slices.Concat(taken...) {
+			parts[row] = testPart - i
+		}
+	}
+	return parts, nil
+}
+
+func bySize(a, b []int) int { return cmp.Compare(len(a), len(b)) }
+
+func groupCount(n int) string {
+	if n == 1 {
+		return "1 group"
+	}
+	return fmt.Sprint(n, " groups")
+}
