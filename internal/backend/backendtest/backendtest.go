@@ -87,7 +87,8 @@ func (q *lateQueue) Run(ctx context.Context, op *backend.Op) error {
 func checkOverlaps(op *backend.Op) error {
 	for o, out := range op.Out {
 		for i, in := range op.In {
-			overlap := in.Buffer != nil && in.Buffer == out.Buffer && in.Offset <= lastOf(op, out) && out.Offset <= lastOf(op, in)
+			overlap := in.Buffer != nil && in.Buffer == out.Buffer &&
+				startOf(in) < endOf(op, out) && startOf(out) < endOf(op, in)
 			if overlap && (!mayOverwrite(op, o, i) || in.Offset != out.Offset || !in.IsDense()) {
 				return fmt.Errorf("output %d of code %v overlaps its input %d", o, op.Code, i)
 			}
@@ -109,12 +110,15 @@ func mayOverwrite(op *backend.Op, out, in int) bool {
 	return params[in].Out && out == 0
 }
 
-func lastOf(op *backend.Op, o backend.Operand) int {
+// startOf and endOf count bytes, since an arena holds elements of several types.
+func startOf(o backend.Operand) int { return o.Offset * o.DType.Size() }
+
+func endOf(op *backend.Op, o backend.Operand) int {
 	last := o.Offset + (o.Rows-1)*o.RowStride + (o.Cols-1)*o.ColStride
 	for axis, stride := range o.BatchStrides {
 		last += (op.Batch[axis] - 1) * stride
 	}
-	return last
+	return (last + 1) * o.DType.Size()
 }
 
 func (q *lateQueue) Sync() error {
