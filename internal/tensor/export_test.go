@@ -1,6 +1,10 @@
 package tensor
 
-import "aner-kernel/internal/backend"
+import (
+	"slices"
+
+	"aner-kernel/internal/backend"
+)
 
 // Differentiable names the rows that have a derivative.
 func Differentiable() (names []string) {
@@ -67,6 +71,11 @@ func Patch(axis, start int) Operation { return withSlice.given(patch{axis: axis,
 
 // Kernels counts those of the latest plan.
 func (cp *Compiler) Kernels() int { return len(cp.plans[0].instructions) }
+
+// PlaceOf finds the first kernel of a code in the latest plan.
+func (cp *Compiler) PlaceOf(code backend.Code) int {
+	return slices.IndexFunc(cp.plans[0].instructions, func(i *instruction) bool { return i.Code == code })
+}
 
 // ArenaBytes gives the latest plan's.
 func (cp *Compiler) ArenaBytes() int { return cp.plans[0].bytes }

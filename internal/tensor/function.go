@@ -128,7 +128,7 @@ func (fn *Function) addPlan(arguments []Binding) error {
 	if err != nil {
 		return err
 	}
-	r.rewrite(foldConstants, fuseEpilogue, scaleSlopes, joinCrossEntropies())
+	r.rewrite(foldConstants, fuseEpilogue, poolBeforeRelu, scaleSlopes, joinCrossEntropies())
 	p := r.plan(fn.definition.Hint, len(arguments), externals)
 	for _, v := range r.values {
 		if v.role == captured {

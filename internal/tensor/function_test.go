@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"aner-kernel/devices"
+	"aner-kernel/internal/backend"
 	"aner-kernel/internal/report"
 	. "aner-kernel/internal/tensor" //nolint:revive // the tests read as formulas
 	"aner-kernel/internal/tensor/tensortest"
@@ -86,6 +87,57 @@ func randomBody(seed uint64, captured *Tensor) body {
 		}
 		return []*Tensor{[]*Tensor{pick(), last()}[random.IntN(2)], pick(), last(), pick()}
 	}
+}
+
+// pooledBody pools a ReLU, and takes the gradient if it learns. Its extra result, if any, is one more reader.
+func pooledBody(pool Pool, learns bool, extra string) body {
+	return func(f *Formula, in []*Tensor) []*Tensor {
+		x := in[0]
+		if learns {
+			x = f.Parameter(x)
+		}
+		rectified := f.Do(Relu, f.Do(Neg, x))
+		pooled := f.Call(rectified, func(c *Context) (*Tensor, error) { return c.MaxPool2D(rectified, pool) })
+		results := []*Tensor{f.Do(Sum(Whole), f.Do(Exp, pooled))}
+		if learns {
+			results = append(results, f.Gradients(results[0], []*Tensor{x})...)
+		}
+		if read := map[string]*Tensor{"rectified": rectified, "pooled": pooled}[extra]; read != nil {
+			results = append(results, read)
+		}
+		for i, result := range results {
+			results[i] = f.Do(Part(0, result.Shape()), result) // outside the graph
+		}
+		return results
+	}
+}
+
+func TestAPoolGoesBeforeAReluThatNothingElseReads(t *testing.T) {
+	tensortest.OnEachTarget(t, func(t *testing.T, r *tensortest.Rig, _ Target) {
+		shape := Shape{2, 3, 7, 6}
+		x := r.Placed(shape, spread(shape.Count(), 1, false)...)
+		for _, pool := range []Pool{{Size: Pair{2, 2}, Stride: Pair{2, 2}}, {Pair{3, 2}, Pair{2, 1}, Pair{1, 1}}} {
+			for _, learns := range []bool{false, true} {
+				for _, extra := range []string{"", "pooled", "rectified"} {
+					var cp Compiler
+					want, err := r.Eagerly(pooledBody(pool, learns, extra), x)
+					r.Check(err)
+					got, _, err := compiled(r, &cp, nil, pooledBody(pool, learns, extra), x)
+					r.Check(err)
+					for i := range want {
+						r.Near(r.Read(got[i]), 0, r.Read(want[i])...)
+					}
+					if first := cp.PlaceOf(backend.MaxPool) < cp.PlaceOf(backend.Relu); first != (extra != "rectified") {
+						t.Errorf("that the pool goes first is %v for %v, %v and %q", first, pool, learns, extra)
+					}
+					ReleaseAll(append(got, want...)...)
+					cp.Close()
+				}
+			}
+		}
+		x.Release()
+		r.WantLive(0)
+	})
 }
 
 func bound(tensors ...*Tensor) (bindings []Binding) {

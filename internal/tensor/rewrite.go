@@ -60,16 +60,22 @@ func whole(o *backend.Operand) *value {
 
 func isAll(o *backend.Operand) bool { return o.IsDense() && o.Len() == valueOf(o).shape.Count() }
 
-// soleSource returns the instruction of a code that computes input o of i, in that shape, and for i alone.
-func (i *instruction) soleSource(o int, code backend.Code) *instruction {
+// source returns the instruction of a code whose last output is input o of i, if that has just so many readers.
+func (i *instruction) source(o int, code backend.Code, readers int) *instruction {
 	v := whole(&i.In[o])
-	if v == nil || v.readers != 1 || v.writer.Code != code || len(i.Batch)+len(v.writer.Batch) > 0 {
-		return nil
-	}
-	if written := &v.writer.Out[len(v.writer.Out)-1]; !sameElements(written, &i.In[o]) {
+	if v == nil || v.readers != readers || v.writer.Code != code || len(i.Batch)+len(v.writer.Batch) > 0 ||
+		v.isWrittenOver() || whole(&v.writer.Out[len(v.writer.Out)-1]) != v {
 		return nil
 	}
 	return v.writer
+}
+
+// soleSource returns the instruction of a code that computes input o of i, in that shape, and for i alone.
+func (i *instruction) soleSource(o int, code backend.Code) *instruction {
+	if source := i.source(o, code, 1); source != nil && sameElements(&source.Out[len(source.Out)-1], &i.In[o]) {
+		return source
+	}
+	return nil
 }
 
 func sameElements(a, b *backend.Operand) bool {
@@ -165,6 +171,56 @@ func joinCrossEntropies() func(*instruction) {
 			i.remove()
 		}
 	}
+}
+
+// poolBeforeRelu has a ReLU and its slope work on a max pool's results, which are fewer than its inputs. A window's
+// maximum then moves only if none of its values is positive, and such a window has no gradient.
+func poolBeforeRelu(i *instruction) {
+	switch {
+	case i.Code == backend.MaxPool && len(i.Out) == 1:
+		if relu := i.source(0, backend.Relu, 1); relu != nil && isStored(&relu.In[0]) {
+			exchangeWithPool(relu, i)
+		}
+	case i.Code == backend.MulPositive && i.Out[0].IsDense():
+		back, relu := i.source(0, backend.MaxPoolBack, 1), i.source(1, backend.Relu, 2)
+		if back == nil || relu == nil || !isStored(&relu.In[0]) {
+			return
+		}
+		pool := back.source(1, backend.MaxPool, 1)
+		if pool == nil || pool.source(0, backend.Relu, 2) != relu || valueOf(&pool.Out[0]).isWrittenOver() {
+			return
+		}
+		exchangeWithPool(relu, pool)
+		gradient, places := back.In[0], back.In[1]
+		gated := refit(back.Out[0], gradient)
+		exchangeKernels(back, i)
+		back.In, back.Out = []backend.Operand{gradient, shapedLike(pool.Out[0], gradient)}, []backend.Operand{gated}
+		i.In = []backend.Operand{gated, places}
+	}
+}
+
+func exchangeWithPool(relu, pool *instruction) {
+	maxima := refit(relu.Out[0], pool.Out[0])
+	exchangeKernels(relu, pool)
+	relu.Out = append([]backend.Operand{maxima}, pool.Out[1:]...)
+	pool.In, pool.Out = []backend.Operand{maxima}, pool.Out[:1]
+}
+
+// exchangeKernels leaves the operands where they are.
+func exchangeKernels(a, b *instruction) {
+	a.Code, b.Code, a.Attributes, b.Attributes = b.Code, a.Code, b.Attributes, a.Attributes
+	a.from, b.from, a.listed, b.listed = b.from, a.from, b.listed, a.listed
+}
+
+// refit gives a whole temporary the size of another operand.
+func refit(o, like backend.Operand) backend.Operand {
+	valueOf(&o).shape = Shape{like.Rows, like.Cols}
+	return shapedLike(o, like)
+}
+
+func shapedLike(o, like backend.Operand) backend.Operand {
+	o.Rows, o.Cols, o.RowStride, o.ColStride = like.Rows, like.Cols, like.Cols, 1
+	return o
 }
 
 // writeInPlaceOfCopy has a temporary computed where it would be copied to. That is how results reach the caller's

@@ -126,7 +126,7 @@ func (r *recording) openPlan(s script, externals []*value) *openPlan {
 			}
 		}
 	}
-	r.rewrite(fuseEpilogue, joinCrossEntropies())
+	r.rewrite(fuseEpilogue, poolBeforeRelu, joinCrossEntropies())
 	p := &openPlan{plan: r.plan("", len(externals), externals)}
 	for _, slot := range append(slices.Clip(p.arguments), p.temporaries) {
 		for i, u := range slot.uses {
