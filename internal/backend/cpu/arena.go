@@ -1,6 +1,10 @@
 package cpu
 
-import "aner-kernel/internal/backend/cpu/internal/kernel"
+import (
+	"unsafe"
+
+	"aner-kernel/internal/backend/cpu/internal/kernel"
+)
 
 // An arena hands out a task's working memory in pieces that start on cache lines.
 type arena[T kernel.Float] []T
@@ -21,6 +25,15 @@ func (a *arena[T]) take(n int) []T {
 
 func (a *arena[T]) matrix(rows, stride int) kernel.View[T] {
 	return kernel.Dense(a.take(rows*stride), stride)
+}
+
+// roomOf returns how many elements hold n items, which have no pointers.
+func roomOf[Item any, T kernel.Float](n int) int {
+	return ceilDiv(n*int(unsafe.Sizeof(*new(Item))), sizeOf[T]())
+}
+
+func recast[Item any, T kernel.Float](room []T) []Item {
+	return unsafe.Slice((*Item)(unsafe.Pointer(&room[0])), len(room)*sizeOf[T]()/int(unsafe.Sizeof(*new(Item))))
 }
 
 // paddedStride is a row stride at which rows start on cache lines and do not compete for the cache's sets.

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"context"
+	"slices"
 
 	"aner-kernel/internal/backend"
 	"aner-kernel/internal/backend/cpu/internal/kernel"
@@ -12,7 +13,7 @@ import (
 //
 // Order of summation. An element of a piece adds its filters in slices of 256. An element of x adds its pieces in
 // order of strip, and within a strip in order of tap, and the bias comes last. Where the strips begin depends on the
-// window alone.
+// window alone. A reversed window has the order of Convolve, with the filters for channels.
 
 const (
 	bandElements = 1 << 12 // in a band of rows of one plane, unless the window is too tall for that
@@ -30,8 +31,11 @@ type convolveBackJob[T kernel.Float] struct {
 
 func (e *engine[T]) convolveBack(ctx context.Context, op *backend.Op) bool {
 	j, w := &e.convolvingBack, op.Window()
+	if isWorthReversing(&w) {
+		return e.convolveReversed(ctx, op)
+	}
 	j.describe(e.kernels, &w, &op.Out[0], &op.In[0], &op.In[1], op.Input(2))
-	j.unfolder = newUnfolder(&w, e.kernels.Lanes, paddedStride(j.strip), 0, true)
+	j.unfolder = newUnfolder(&w, e.kernels.Lanes, paddedStride(j.strip), true)
 	if isDepthwise(&w) {
 		j.tapStride = 0
 	}
@@ -104,4 +108,44 @@ func (j *convolveBackJob[T]) Do(ctx context.Context, task int, scratch *workers.
 		}
 	}
 	return true
+}
+
+// isWorthReversing reports whether ConvolveBack is done sooner as a Convolve from y to x, which folds nothing. That
+// multiplies once for each pixel of x, has a row for each channel, and needs a copy of the weights.
+func isWorthReversing(w *backend.Window) bool {
+	const minChannels, minPixels = 8, 1024
+	in, out := w.Down.In*w.Across.In, w.Down.Out*w.Across.Out
+	return w.Down.Stride == 1 && w.Across.Stride == 1 && min(reversed(w.Down).Padding, reversed(w.Across).Padding) >= 0 &&
+		w.Down.Size > 1 && w.Down.Size*w.Across.Size <= kernel.MaxDepth &&
+		in <= out+out/8 && w.Channels >= minChannels*w.Groups && w.Images*in >= minPixels
+}
+
+// reversed returns the slide from the output to the input, which meets the taps in the opposite order.
+func reversed(s backend.Slide) backend.Slide {
+	s.In, s.Out, s.Padding = s.Out, s.In, (s.Size-1)*s.Dilation-s.Padding
+	return s
+}
+
+func (e *engine[T]) convolveReversed(ctx context.Context, op *backend.Op) bool {
+	j, w := &e.convolving, op.Window()
+	w.Channels, w.Filters, w.Down, w.Across = w.Filters, w.Channels, reversed(w.Down), reversed(w.Across)
+	j.describe(e.kernels, &w, &op.In[0], &op.Out[0], &op.In[1], op.Input(2))
+	j.layOut(w)
+	for first := 0; first < j.sliceRows(); first += j.taps {
+		slices.Reverse(j.lines[first : first+j.taps])
+	}
+
+	exchanged, loan := borrow[T](e.scheduler, &e.partials, w.Filters*j.weights.RowStride)
+	defer e.scheduler.repay(loan)
+	from, none := kernel.Dense(elements[T](&op.In[1]), j.taps), kernel.View[T]{}
+	j.weights.First = &exchanged[0]
+	for channel := range w.Channels {
+		to := j.weights.At(channel/j.channels*j.filters, channel%j.channels*j.taps)
+		e.kernels.Map[backend.Copy](to, from.At(channel*j.filters, 0), none, none, j.filters, j.taps)
+		if ctx.Err() != nil {
+			*j = convolveJob[T]{}
+			return false
+		}
+	}
+	return j.run(ctx, e.scheduler)
 }

@@ -130,11 +130,28 @@ func TestConvolutionsAcrossBlocks(t *testing.T) {
 	})
 }
 
+// These are large enough to be reversed, turned or correlated, or lie just beside those that are.
+func TestConvolutionsOfLayers(t *testing.T) {
+	onEveryRig(t, func(r *rig) {
+		for _, w := range []backend.Window{
+			square(6, 17, 19, 14, 3, 1, 1), square(2, 8, 3, 27, 5, 1, 2), square(3, 70, 5, 9, 3, 2, 1),
+			square(3, 7, 4, 17, 5, 1, 0), square(2, 4, 2, 25, 8, 2, 3), square(1, 1, 130, 12, 3, 1, 1),
+			square(5, 9, 130, 4, 3, 1, 3), window(3, 18, 6, 2, slideOver(20, 2, 1, 1, 3), slideOver(19, 4, 1, 2, 1)),
+			window(2, 6, 4, 2, slideOver(30, 3, 1, 2, 2), slideOver(45, 2, 2, 0, 3)),
+		} {
+			r.checkConvolutions(w)
+		}
+	})
+}
+
 // One image is shared out by its filters or its channels, in blocks that follow the number of threads.
 func TestOneImageGivesTheSameBitsOnAnyThreads(t *testing.T) {
 	onEveryRig(t, func(r *rig) {
 		slide := slideOver(33, 3, 1, 1, 1)
-		for _, w := range []backend.Window{square(1, 70, 100, 7, 3, 1, 1), window(1, 45, 45, 45, slide, slide)} {
+		for _, w := range []backend.Window{
+			square(1, 70, 100, 7, 3, 1, 1), window(1, 45, 45, 45, slide, slide), square(1, 50, 9, 33, 3, 1, 1),
+			square(1, 3, 16, 90, 3, 1, 1),
+		} {
 			for name, code := range convolutionCodes {
 				op := *r.convolution(code, w, true, r.noise)
 				r.useThreads(1)
@@ -150,7 +167,11 @@ func TestOneImageGivesTheSameBitsOnAnyThreads(t *testing.T) {
 func TestConvolutionsReportOverflow(t *testing.T) {
 	onEveryRig(t, func(r *rig) {
 		for _, code := range convolutionCodes {
-			r.expectNotFinite(r.convolution(code, square(2, 3, 9, 11, 3, 1, 1), false, func(int) float64 { return r.huge() }))
+			for _, w := range []backend.Window{
+				square(2, 3, 9, 11, 3, 1, 1), square(1, 1, 2, 16, 3, 1, 1), square(4, 8, 2, 16, 3, 1, 1),
+			} {
+				r.expectNotFinite(r.convolution(code, w, false, func(int) float64 { return r.huge() }))
+			}
 		}
 		// Only the middle tap lies over x.
 		op := r.convolution(backend.ConvolveBack, square(1, 1, 1, 1, 5, 1, 2), false, func(int) float64 { return 2 })
@@ -165,8 +186,11 @@ func (r *rig) noise(int) float64 { return r.random.Float64() - 0.5 }
 func convolutionSamples(rows, cols int) (all []sample) {
 	w := window(1, 2, 3, 1, slideOver(rows/2, 3, 1, 1, 1), slideOver(cols, 3, 2, 1, 1))
 	depthwise := window(1, 3, 3, 3, w.Down, w.Across)
+	layer := square(1+rows/100, 8, 4, 32, 3, 1, 1)
 	for name, code := range convolutionCodes {
-		all = append(all, sample{name, func(r *rig) *backend.Op { return r.convolution(code, w, true, r.noise) }},
+		all = append(all,
+			sample{name + "Layer", func(r *rig) *backend.Op { return r.convolution(code, layer, true, r.noise) }},
+			sample{name, func(r *rig) *backend.Op { return r.convolution(code, w, true, r.noise) }},
 			sample{name + "Depthwise", func(r *rig) *backend.Op { return r.convolution(code, depthwise, true, r.noise) }})
 	}
 	return all
@@ -186,6 +210,7 @@ func BenchmarkConvolution(b *testing.B) {
 		square(8, 64, 64, 56, 3, 1, 1), square(8, 64, 64, 128, 4, 4, 0), square(64, 1, 16, 28, 3, 1, 1),
 		square(64, 16, 32, 14, 3, 1, 1), square(1, 144, 24, 56, 1, 1, 0), square(8, 256, 256, 14, 3, 1, 1), depthwise,
 		square(1, 32, 32, 128, 3, 1, 1),
+		square(64, 1, 6, 28, 5, 1, 0), square(64, 6, 16, 12, 5, 1, 0), square(64, 16, 32, 14, 3, 2, 1),
 	} {
 		for _, name := range []string{"convolve", "convolveBack", "convolveWeights"} {
 			benchConvolution(b, name, w)

@@ -9,6 +9,7 @@ import (
 )
 
 // ConvolveWeights multiplies pieces of the unfolded x by the transposed strips of y's gradient.
+// The usual windows have faster ways: convolve_turned.go for many channels, and convolve_correlated.go for few.
 //
 // Order of summation. A plane of y is cut into the fewest equal strips of at most 256 pixels, and each is summed from
 // zero in order. Those sums are listed by strip and then by image. The list is cut into at most 64 equal parts, whose
@@ -26,6 +27,9 @@ type convolveWeightsJob[T kernel.Float] struct {
 	convolution[T]
 	outer, inner grid           // of the list × the groups, and of filters × slices
 	sums         kernel.View[T] // a row of all the weights for each part
+
+	correlates         bool
+	bandRows, bandCols int // of the padded x under a strip, if it is turned
 }
 
 func (e *engine[T]) convolveWeights(ctx context.Context, op *backend.Op) bool {
@@ -34,8 +38,13 @@ func (e *engine[T]) convolveWeights(ctx context.Context, op *backend.Op) bool {
 		return e.convolveDepthwiseWeights(ctx, op)
 	}
 	j.describe(e.kernels, &w, &op.In[0], &op.In[1], &op.Out[0], op.Input(2))
-	j.strip = evenly(j.pixels, kernel.MaxDepth)
-	j.unfolder = newUnfolder(&w, e.kernels.Lanes, paddedStride(j.strip), 0, false)
+	if j.correlates = j.isWorthCorrelating(); j.correlates {
+		j.layOut(w)
+	} else {
+		j.strip = evenly(j.pixels, kernel.MaxDepth)
+		j.unfolder = newUnfolder(&w, e.kernels.Lanes, paddedStride(j.strip), false)
+		j.considerTurning()
+	}
 	j.inner = newGrid(j.filters, j.slices.tasks, min(j.filters, filtersPerBlock), 1)
 
 	out, work := elements[T](&op.Out[0]), j.stacks*j.work(j.pixels)
@@ -58,6 +67,12 @@ func (e *engine[T]) convolveWeights(ctx context.Context, op *backend.Op) bool {
 }
 
 func (j *convolveWeightsJob[T]) Do(ctx context.Context, task int, scratch *workers.Scratch) bool {
+	switch {
+	case j.correlates:
+		return j.doCorrelated(ctx, task, scratch)
+	case j.bandRows > 0:
+		return j.doTurned(ctx, task, scratch)
+	}
 	first, group, strips, _ := j.outer.block(task / j.inner.tasks)
 	filter, slice, filters, _ := j.inner.block(task % j.inner.tasks)
 	channel, tap, channels, taps := j.slices.block(slice)
@@ -83,7 +98,11 @@ func (j *convolveWeightsJob[T]) Do(ctx context.Context, task int, scratch *worke
 			return false
 		}
 	}
-	out := kernel.View[T]{First: j.sums.At(first/j.outer.height, 0).First, RowStride: j.weights.RowStride, ColStride: 1}
-	m.Transpose(out.At(group*j.filters+filter, channel*j.taps+tap), sum, rows, filters)
+	m.Transpose(j.part(first).At(group*j.filters+filter, channel*j.taps+tap), sum, rows, filters)
 	return true
+}
+
+// part returns the sums, laid out like the weights, of the part that starts at a place in the list.
+func (j *convolveWeightsJob[T]) part(first int) kernel.View[T] {
+	return kernel.View[T]{First: j.sums.At(first/j.outer.height, 0).First, RowStride: j.weights.RowStride, ColStride: 1}
 }

@@ -43,7 +43,7 @@ type depthwiseJob[T kernel.Float] struct {
 func (e *engine[T]) convolveDepthwise(ctx context.Context, op *backend.Op) bool {
 	j, w := &e.depthwise, op.Window()
 	j.describe(e.kernels, &w, &op.In[0], &op.Out[0], &op.In[1], op.Input(2))
-	j.unfolder = newUnfolder(&w, e.kernels.Lanes, paddedStride(depthwiseStrip), 0, false)
+	j.unfolder = newUnfolder(&w, e.kernels.Lanes, paddedStride(depthwiseStrip), false)
 	j.tapStride, j.grid = 0, newGrid(j.stacks, j.pixels, evenly(j.stacks, 4*depthwisePlanes), depthwiseStrip)
 	finite := e.scheduler.run(ctx, j, j.tasks, j.stacks*j.work(j.pixels))
 	*j = depthwiseJob[T]{}
@@ -85,7 +85,7 @@ type depthwiseWeightsJob[T kernel.Float] struct {
 func (e *engine[T]) convolveDepthwiseWeights(ctx context.Context, op *backend.Op) bool {
 	j, w := &e.depthwiseWeights, op.Window()
 	j.describe(e.kernels, &w, &op.In[0], &op.In[1], &op.Out[0], op.Input(2))
-	j.unfolder = newUnfolder(&w, e.kernels.Lanes, paddedStride(depthwiseStrip), 0, false)
+	j.unfolder = newUnfolder(&w, e.kernels.Lanes, paddedStride(depthwiseStrip), false)
 	work := j.stacks * j.work(j.pixels)
 	j.planes = min(depthwisePlanes, ceilDiv(j.groups, e.scheduler.threadsFor(work)))
 	finite := e.scheduler.run(ctx, j, ceilDiv(j.groups, j.planes), work)

@@ -32,7 +32,7 @@
 // # Fused multiply-add
 //
 // It is used in the assembly products, and with AVX2 and AVX-512 inside exp, log, tanh, sigmoid, GELU and SiLU, in
-// LayerNorm's sum of squares and in depthwise convolutions. Sin, cos and pow use it with every provider, and the
+// LayerNorm's sum of squares and in convolutions. Sin, cos and pow use it with every provider, and the
 // compiler may fuse gonum's product. Nothing else is fused: the elementwise codes that use none of those functions,
 // MulAdd among them, SGD and Adam round after every step, and give the same bits with every provider.
 //

@@ -21,6 +21,7 @@ type poolJob[T kernel.Float] struct {
 	down, across backend.Slide
 	x, y         []T // or their gradients
 	places       []int32
+	runs         grid // of planes, if it spills
 }
 
 // A patch is a rectangle of a plane. The bottom row and the right column lie just outside it.
@@ -49,7 +50,13 @@ func (e *engine[T]) pool(ctx context.Context, op *backend.Op) bool {
 		j.grid = newGrid(rows, cols, max(1, blockElements/cols), blockElements)
 	}
 	work := j.down.In*j.across.In + j.down.Out*j.across.Out*kernel.Costly
-	finite := e.scheduler.runEach(ctx, j, window.Images*window.Channels, j.tasks, work)
+	var finite bool
+	if planes := window.Images * window.Channels; j.spills() {
+		j.runs = newGrid(planes, 1, runElements/(j.down.In*j.across.In), 1)
+		finite = e.scheduler.run(ctx, j, j.runs.tasks, planes*work)
+	} else {
+		finite = e.scheduler.runEach(ctx, j, planes, j.tasks, work)
+	}
 	*j = poolJob[T]{}
 	return finite
 }
@@ -78,14 +85,18 @@ func (j *poolJob[T]) doAt(ctx context.Context, plane, block int, scratch *worker
 		return j.route(&w, x, y, places, p)
 	case j.code == backend.AvgPoolBack:
 		return j.spread(&w, x, y, p, workers.Borrow[T](scratch, cols))
-	case j.kernels.MaxPool != nil && j.across.Stride <= 2 &&
-		max(j.down.Size, j.across.Size, j.down.Stride) <= maxVectorWindow:
+	case j.fitsVectors():
 		return j.byVectors(y, places, j.x[plane*inSize:], p, scratch)
 	case j.code == backend.MaxPool:
 		return j.largest(&w, y, places, x, p)
 	default:
 		return j.average(&w, y, x, p)
 	}
+}
+
+func (j *poolJob[T]) fitsVectors() bool {
+	return j.kernels.MaxPool != nil && j.across.Stride <= 2 &&
+		max(j.down.Size, j.across.Size, j.down.Stride) <= maxVectorWindow
 }
 
 func (j *poolJob[T]) area() T { return T(j.down.Size * j.across.Size) }
@@ -116,6 +127,14 @@ func (j *poolJob[T]) largest(w *watch, y []T, places []int32, x []T, p patch) bo
 	return true
 }
 
+// windows describes those of a patch of y, the first of which starts at a place.
+func (j *poolJob[T]) windows(p patch, origin int) kernel.Pool[T] {
+	return kernel.Pool[T]{
+		Rows: p.rows(), Cols: p.cols(), Height: j.down.Size, Width: j.across.Size,
+		Down: j.down.Stride, Across: j.across.Stride, Origin: origin, PlaceStride: j.across.In,
+	}
+}
+
 // byVectors is given x with the planes that follow it, which the kernel may stray into.
 func (j *poolJob[T]) byVectors(y []T, places []int32, x []T, p patch, scratch *workers.Scratch) bool {
 	down, across := &j.down, &j.across
@@ -127,11 +146,8 @@ func (j *poolJob[T]) byVectors(y []T, places []int32, x []T, p patch, scratch *w
 	room := count + kernel.PoolSlack
 	memory := workers.Borrow[T](scratch, 2*room+under.rows()*under.cols()+kernel.PoolSlack)
 	found := backend.Elements[int32](backend.Bytes(memory[room : 2*room]))
-	pool := kernel.Pool[T]{
-		Out: &memory[0], X: j.padded(x, under, memory[2*room:]), Rows: p.rows(), Cols: p.cols(),
-		Height: down.Size, Width: across.Size, Down: down.Stride, Across: across.Stride,
-		Origin: under.top*across.In + under.left, PlaceStride: across.In,
-	}
+	pool := j.windows(p, under.top*across.In+under.left)
+	pool.Out, pool.X = &memory[0], j.padded(x, under, memory[2*room:])
 	if j.code == backend.AvgPool {
 		j.kernels.SumPool(pool)
 		memory[count] = j.area()

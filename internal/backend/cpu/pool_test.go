@@ -59,7 +59,12 @@ func TestPoolsAndTheirTransposes(t *testing.T) {
 			poolWindow(1, poolSlide(150, 3, 2, 1), poolSlide(231, 3, 2, 1)),
 			poolWindow(1, poolSlide(2, 2, 1, 0), poolSlide(17000, 2, 2, 0)),
 			poolWindow(70, poolSlide(14, 2, 2, 0), poolSlide(14, 2, 2, 0)),
+			poolWindow(50, poolSlide(27, 2, 2, 0), poolSlide(29, 2, 2, 0)),
+			poolWindow(20, poolSlide(9, 3, 2, 0), poolSlide(11, 3, 2, 0)),
 			poolWindow(70, poolSlide(7, 7, 7, 0), poolSlide(7, 7, 7, 0)),
+		}
+		for cols := 2; cols < 20; cols++ { // runs of planes
+			windows = append(windows, poolWindow(30, poolSlide(2+cols%5, 2, 2, 0), poolSlide(cols, 2, 2, 0)))
 		}
 		for range 80 {
 			windows = append(windows, poolWindow(1+r.random.IntN(3), slide(8), slide(70)))

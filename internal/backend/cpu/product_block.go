@@ -49,6 +49,42 @@ func (m multiplier[T]) multiply(out, a, b kernel.View[T], rows, cols, depth int,
 	return finite
 }
 
+// linesRoom holds a panel of B.
+const linesRoom = kernel.MaxDepth * widestPanel
+
+// multiplyLines is [kernel.Set.MultiplyLines] for any set and any number of columns. Its depth is that of the lines.
+func (m multiplier[T]) multiplyLines(p *kernel.Panel[T], lines []int, room []T) bool {
+	part, width := *p, panelWidth(m.Set)
+	part.Depth = len(lines)
+	for col := 0; col < p.Cols; col += part.Cols {
+		part.Out, part.B, part.Cols = p.Out.At(0, col), p.B.At(0, col), min(width, p.Cols-col)
+		if part.Cols > 1 && part.Cols&(m.Lanes-1) == 1 {
+			part.Cols-- // the last is left to multiplyColumn
+		}
+		if m.MultiplyLines != nil && part.Cols > 1 {
+			if !m.MultiplyLines(part, &lines[0]) {
+				return false
+			}
+		} else if !m.multiplyCopied(&part, lines, room) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m multiplier[T]) multiplyCopied(p *kernel.Panel[T], lines []int, room []T) bool {
+	for k, line := range lines {
+		if from := p.B.Shifted(line); p.Cols == 1 {
+			room[k] = *from.First
+		} else {
+			copy(room[k*p.Cols:], from.Row(0, p.Cols))
+		}
+	}
+	bias := kernel.View[T]{First: p.Bias, RowStride: 1}
+	return m.multiply(p.Out, p.A, kernel.Dense(room, p.Cols), p.Rows, p.Cols, p.Depth, p.Accumulate) &&
+		(p.Bias == nil || m.apply(backend.Add, p.Out, p.Out, bias, p.Rows, p.Cols))
+}
+
 // multiplyColumn spares a vector of which only one lane would be used, and gives the same bits.
 func (m multiplier[T]) multiplyColumn(out, a, b kernel.View[T], rows, depth int, add bool) bool {
 	x, sums := m.room[:depth], m.room[depth:][:rows]

@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"unsafe"
-
 	"aner-kernel/internal/backend"
 	"aner-kernel/internal/backend/cpu/internal/kernel"
 )
@@ -15,13 +13,12 @@ import (
 type piece struct{ pixel, pixels, tap, taps int }
 
 // An unfolder plans the moves between a plane of x and a piece, or, if it folds, the moves that add a piece to a plane.
-// A piece lies in panels of whole vectors, which may be one panel for all.
 type unfolder struct {
-	down, across       backend.Slide
-	folds              bool
-	lanes              int
-	width, panelStride int
-	tapStride          int // the width, or 0 if all the taps meet in one row
+	down, across backend.Slide
+	folds        bool
+	lanes        int
+	width        int // the stride of a piece's rows
+	tapStride    int // the width, or 0 if all the taps meet in one row
 
 	// The lanes of a piece's vector whose elements lie within one vector of the image form a span.
 	spanStart, spanEnd [kernel.MaxLanes]int
@@ -29,9 +26,8 @@ type unfolder struct {
 	comb               uint16 // the lanes of the image that a span reaches
 }
 
-func newUnfolder(w *backend.Window, lanes, width, panelStride int, folds bool) unfolder {
-	u := unfolder{down: w.Down, across: w.Across, folds: folds, lanes: lanes, width: width, panelStride: panelStride}
-	u.tapStride = width
+func newUnfolder(w *backend.Window, lanes, width int, folds bool) unfolder {
+	u := unfolder{down: w.Down, across: w.Across, folds: folds, lanes: lanes, width: width, tapStride: width}
 	step := w.Across.Stride
 	for lane := range lanes {
 		span := lane * step / lanes
@@ -49,13 +45,9 @@ func newUnfolder(w *backend.Window, lanes, width, panelStride int, folds bool) u
 func (u *unfolder) adds() bool { return u.folds || u.tapStride == 0 }
 
 // movesRoom returns how many elements hold the moves of any piece of that size.
-func movesRoom[T kernel.Float](pixels, taps int) int {
-	return pixels * taps * int(unsafe.Sizeof(kernel.Move{})) / sizeOf[T]()
-}
+func movesRoom[T kernel.Float](pixels, taps int) int { return roomOf[kernel.Move, T](pixels * taps) }
 
-func asMoves[T kernel.Float](room []T) []kernel.Move {
-	return unsafe.Slice((*kernel.Move)(unsafe.Pointer(&room[0])), len(room)/movesRoom[T](1, 1))
-}
+func asMoves[T kernel.Float](room []T) []kernel.Move { return recast[kernel.Move](room) }
 
 // inside returns the range of output places at which a tap lies over the input, and the input's place at output 0.
 func inside(s *backend.Slide, tap int) (first, end, origin int) {
@@ -107,14 +99,14 @@ func (u *unfolder) lower(moves []kernel.Move, start int) []kernel.Move {
 func (u *unfolder) planTap(moves []kernel.Move, p *piece, tap int, rows [2]int, originRow int) []kernel.Move {
 	first, last, origin := inside(&u.across, tap%u.across.Size)
 	step, row := u.across.Stride, rows[0]
-	place, inPanel := (tap-p.tap)*u.tapStride, 0
+	place := (tap - p.tap) * u.tapStride
 	for vector := p.pixel; vector < p.pixel+p.pixels; vector += u.lanes {
 		start, end := len(moves), min(vector+u.lanes, p.pixel+p.pixels)
 		for ; row < rows[1]; row++ {
 			left := row * u.across.Out
 			source := (row*u.down.Stride+originRow)*u.across.In + origin + (vector-left)*step // that of lane 0
 			for lane, stop := max(0, left+first-vector), min(left+last, end)-vector; lane < stop; lane = u.spanEnd[lane] {
-				m := u.move(place+inPanel, source, lane, min(stop, u.spanEnd[lane]))
+				m := u.move(place, source, lane, min(stop, u.spanEnd[lane]))
 				if n := len(moves) - 1; n >= start && moves[n].To == m.To && moves[n].From == m.From {
 					moves[n].Read, moves[n].Keep = moves[n].Read|m.Read, moves[n].Keep|m.Keep
 					continue
@@ -127,11 +119,9 @@ func (u *unfolder) planTap(moves []kernel.Move, p *piece, tap int, rows [2]int, 
 			}
 		}
 		if len(moves) == start && !u.adds() {
-			moves = append(moves, kernel.Move{To: place + inPanel})
+			moves = append(moves, kernel.Move{To: place})
 		}
-		if inPanel += u.lanes; inPanel == u.width {
-			place, inPanel = place+u.panelStride, 0
-		}
+		place += u.lanes
 	}
 	return moves
 }

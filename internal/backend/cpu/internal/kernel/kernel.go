@@ -121,9 +121,18 @@ type Set[T Float] struct {
 	Multiply   func(Panel[T]) bool
 	PanelWidth int
 
+	// MultiplyLines, which a set may lack, is Multiply for a B whose row k starts lines[k] elements after its first.
+	// The bias has an element for each row, and there is no Packed, Relu or Gate.
+	MultiplyLines func(p Panel[T], lines *int) bool
+
 	// Dots, which a set may lack, multiplies w, whose ColStride is 1, by the vector x. It sums as Multiply does, and
 	// needs [DotsFit].
 	Dots func(out, x *T, w View[T], rows, depth int)
+
+	// Correlate, which a set may lack, multiplies n elements of each row by those of each line, lane by lane, and adds
+	// each pair's vector of sums to its own Lanes elements of sums, where the pairs lie by line and then by row.
+	// The lines start so many elements after x, and come in whole tiles.
+	Correlate func(sums, row0, row1, row2, x *T, lines []int, n int)
 
 	// Route moves vectors of so many Lanes.
 	Route func(Route[T])
@@ -155,9 +164,16 @@ type Set[T Float] struct {
 	// These are nil where there is no assembly for them. SumPool adds each row of a window, and then those sums.
 	MaxPool, SumPool func(Pool[T])
 
+	// Unpool, which a set may lack, is MaxPoolBack for one plane of rows × cols, under unpadded windows of 2×2 that lie
+	// side by side. Besides the PoolSlack, it may read one more row of y and of the places.
+	Unpool func(x, y *T, places *int32, rows, cols int)
+
 	// SGD and Adam report whether every result is finite.
 	SGD, Adam func(step Step[T]) bool
 }
+
+// CorrelateTile is how many rows, and how many lines, Correlate takes at a time.
+const CorrelateTile = 3
 
 // DotsRows is the most rows that Dots takes at a time.
 const DotsRows = 16

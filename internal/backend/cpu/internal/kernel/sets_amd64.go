@@ -9,9 +9,11 @@ import (
 )
 
 func avx2Float32() (set Set[float32]) {
-	set.Multiply = avx2Float32Multiply
 	set.PanelWidth = 16
+	set.Multiply = avx2Float32Multiply
+	set.MultiplyLines = avx2Float32MultiplyLines
 	set.Dots = avx2Float32Dots
+	set.Correlate = avx2Float32Correlate
 	set.Route = avx2Float32Route
 	set.Lanes = 8
 	set.Weigh = avx2Float32Weigh
@@ -64,6 +66,7 @@ func avx2Float32() (set Set[float32]) {
 	set.Dropout = inGroups(32, avx2Float32Dropout)
 	set.MaxPool = avx2Float32MaxPool
 	set.SumPool = avx2Float32SumPool
+	set.Unpool = avx2Float32Unpool
 	return set
 }
 
@@ -71,7 +74,13 @@ func avx2Float32() (set Set[float32]) {
 func avx2Float32Multiply(p Panel[float32]) bool
 
 //go:noescape
+func avx2Float32MultiplyLines(p Panel[float32], lines *int) bool
+
+//go:noescape
 func avx2Float32Dots(out, x *float32, w View[float32], rows, depth int)
+
+//go:noescape
+func avx2Float32Correlate(sums, row0, row1, row2, x *float32, lines []int, n int)
 
 //go:noescape
 func avx2Float32Route(r Route[float32])
@@ -226,10 +235,15 @@ func avx2Float32MaxPool(p Pool[float32])
 //go:noescape
 func avx2Float32SumPool(p Pool[float32])
 
+//go:noescape
+func avx2Float32Unpool(x, y *float32, places *int32, rows, cols int)
+
 func avx2Float64() (set Set[float64]) {
-	set.Multiply = avx2Float64Multiply
 	set.PanelWidth = 8
+	set.Multiply = avx2Float64Multiply
+	set.MultiplyLines = avx2Float64MultiplyLines
 	set.Dots = avx2Float64Dots
+	set.Correlate = avx2Float64Correlate
 	set.Route = avx2Float64Route
 	set.Lanes = 4
 	set.Weigh = avx2Float64Weigh
@@ -282,6 +296,7 @@ func avx2Float64() (set Set[float64]) {
 	set.Dropout = inGroups(32, avx2Float64Dropout)
 	set.MaxPool = avx2Float64MaxPool
 	set.SumPool = avx2Float64SumPool
+	set.Unpool = avx2Float64Unpool
 	return set
 }
 
@@ -289,7 +304,13 @@ func avx2Float64() (set Set[float64]) {
 func avx2Float64Multiply(p Panel[float64]) bool
 
 //go:noescape
+func avx2Float64MultiplyLines(p Panel[float64], lines *int) bool
+
+//go:noescape
 func avx2Float64Dots(out, x *float64, w View[float64], rows, depth int)
+
+//go:noescape
+func avx2Float64Correlate(sums, row0, row1, row2, x *float64, lines []int, n int)
 
 //go:noescape
 func avx2Float64Route(r Route[float64])
@@ -444,10 +465,15 @@ func avx2Float64MaxPool(p Pool[float64])
 //go:noescape
 func avx2Float64SumPool(p Pool[float64])
 
+//go:noescape
+func avx2Float64Unpool(x, y *float64, places *int32, rows, cols int)
+
 func avx512Float32() (set Set[float32]) {
-	set.Multiply = avx512Float32Multiply
 	set.PanelWidth = 64
+	set.Multiply = avx512Float32Multiply
+	set.MultiplyLines = avx512Float32MultiplyLines
 	set.Dots = avx2Float32Dots
+	set.Correlate = avx512Float32Correlate
 	set.Route = avx512Float32Route
 	set.Lanes = 16
 	set.Weigh = avx512Float32Weigh
@@ -500,11 +526,18 @@ func avx512Float32() (set Set[float32]) {
 	set.Dropout = inGroups(128, avx512Float32Dropout)
 	set.MaxPool = avx2Float32MaxPool
 	set.SumPool = avx2Float32SumPool
+	set.Unpool = avx2Float32Unpool
 	return set
 }
 
 //go:noescape
 func avx512Float32Multiply(p Panel[float32]) bool
+
+//go:noescape
+func avx512Float32MultiplyLines(p Panel[float32], lines *int) bool
+
+//go:noescape
+func avx512Float32Correlate(sums, row0, row1, row2, x *float32, lines []int, n int)
 
 //go:noescape
 func avx512Float32Route(r Route[float32])
@@ -648,9 +681,11 @@ func avx512Float32LayerNorm(out *float32, x View[float32], rows, cols int, y Vie
 func avx512Float32Dropout(d Drop[float32]) bool
 
 func avx512Float64() (set Set[float64]) {
-	set.Multiply = avx512Float64Multiply
 	set.PanelWidth = 32
+	set.Multiply = avx512Float64Multiply
+	set.MultiplyLines = avx512Float64MultiplyLines
 	set.Dots = avx2Float64Dots
+	set.Correlate = avx512Float64Correlate
 	set.Route = avx512Float64Route
 	set.Lanes = 8
 	set.Weigh = avx512Float64Weigh
@@ -703,11 +738,18 @@ func avx512Float64() (set Set[float64]) {
 	set.Dropout = inGroups(128, avx512Float64Dropout)
 	set.MaxPool = avx2Float64MaxPool
 	set.SumPool = avx2Float64SumPool
+	set.Unpool = avx2Float64Unpool
 	return set
 }
 
 //go:noescape
 func avx512Float64Multiply(p Panel[float64]) bool
+
+//go:noescape
+func avx512Float64MultiplyLines(p Panel[float64], lines *int) bool
+
+//go:noescape
+func avx512Float64Correlate(sums, row0, row1, row2, x *float64, lines []int, n int)
 
 //go:noescape
 func avx512Float64Route(r Route[float64])

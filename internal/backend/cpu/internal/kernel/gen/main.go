@@ -30,8 +30,9 @@ func generate() (map[string]string, error) {
 	declarations := header + "package kernel\n\nimport (\n\"unsafe\"\n\n\"aner-kernel/internal/backend\"\n)\n\n"
 	for _, t := range []target{{false, 32, 4}, {false, 32, 8}, {true, 64, 4}, {true, 64, 8}} {
 		f := &file{target: t}
-		f.product()
+		f.products()
 		f.dots()
+		f.correlate()
 		f.route()
 		f.scores()
 		f.maps()
@@ -42,6 +43,7 @@ func generate() (map[string]string, error) {
 		f.layerNorm()
 		f.dropout()
 		f.pools()
+		f.unpool()
 		files[fmt.Sprintf("%s_%s_amd64.s", t.family(), t.goType())] = f.assembly()
 		declarations += f.goSource()
 	}

@@ -10,6 +10,8 @@ import "fmt"
 //	R13  B                  R10  its row stride      R15  where B is being packed, or 0
 //	R11  the rows left      CX   the steps left, and then the tile's rows
 //	AX and BX run along rows 0 and 3 of A, and DX down B.
+//
+// In MultiplyLines, R15 is the end of the lines, CX counts up to 0, DX is a line, and R14 runs down the bias.
 
 const tileRows = 6
 
@@ -24,7 +26,7 @@ const (
 	panelDepth      = "p_Depth+112(FP)"
 	panelAccumulate = "p_Accumulate+120(FP)"
 	panelRelu       = "p_Relu+121(FP)"
-	panelResult     = "ret+128(FP)"
+	panelLines      = "lines+128(FP)"
 )
 
 // A tile is the code for panels of one width.
@@ -32,28 +34,33 @@ type tile struct {
 	*code
 	vectors int
 	masked  bool // whether its last vector may be partial
+	listed  bool // whether a table locates B's rows
 }
 
-func (f *file) product() {
-	c := f.kernel("Multiply", "Multiply", signature{"(p Panel[T]) bool", 129})
+func (f *file) products() {
 	widest := pick(f.avx512, 4, 2)
 	f.assign("PanelWidth", widest*f.lanes())
+	f.product("Multiply", signature{"(p Panel[T]) bool", 129}, widest, false)
+	f.product("MultiplyLines", signature{"(p Panel[T], lines *int) bool", 137}, widest, true)
+}
 
+func (f *file) product(name string, s signature, widest int, listed bool) {
+	c := f.kernel(name, name, s)
 	var tiles []tile
 	if f.avx512 {
 		// Processors that split a long vector in two run a short one twice as fast.
-		half := tile{c.branch(), 1, true}
+		half := tile{c.branch(), 1, true, listed}
 		half.vectorBytes, half.scope = 32, "half"
 		tiles = append(tiles, half)
 	}
 	for vectors := 1; vectors <= widest; vectors++ {
-		tiles = append(tiles, tile{c.branch(), vectors, true})
+		tiles = append(tiles, tile{c.branch(), vectors, true, listed})
 		tiles[len(tiles)-1].scope = fmt.Sprint("wide", vectors)
 	}
-	full := tile{c.branch(), widest, false}
+	full := tile{c.branch(), widest, false, listed}
 	full.scope = "full"
 
-	c.beginPanel()
+	c.beginPanel(listed)
 	c.emit("MOVQ %s, AX; CMPQ AX, $%d; JEQ fullPanel", panelCols, widest*f.lanes())
 	for _, t := range tiles {
 		c.emit("CMPQ AX, $%d; JLE %sPanel", t.vectors*t.lanes(), t.scope)
@@ -63,18 +70,23 @@ func (f *file) product() {
 		c.lines = append(c.lines, t.lines...)
 	}
 	c.label("done")
-	c.emit("SETEQ %s", panelResult)
+	c.emit("SETEQ ret+%d(FP)", s.bytes-1)
 	c.leave()
 	f.add(c)
 }
 
-func (c *code) beginPanel() {
+func (c *code) beginPanel(listed bool) {
 	c.emit("MOVQ %s, DI; MOVQ %s, SI; MOVQ %s, R13", panelOut.first(), panelA.first(), panelB.first())
 	c.loadBytes("R12", panelOut.rowStride())
 	c.loadBytes("R8", panelA.rowStride())
 	c.loadBytes("R9", panelA.colStride())
-	c.loadBytes("R10", panelB.rowStride())
-	c.emit("MOVQ %s, R14; SUBQ DI, R14", panelGate)
+	if listed {
+		c.emit("MOVQ %s, R10; MOVQ %s, R15; LEAQ (R15)(R10*8), R15; NEGQ R10", panelDepth, panelLines)
+		c.emit("MOVQ %s, R14", panelBias)
+	} else {
+		c.loadBytes("R10", panelB.rowStride())
+		c.emit("MOVQ %s, R14; SUBQ DI, R14", panelGate)
+	}
 	c.emit("MOVQ %s, R11", panelRows)
 }
 
@@ -96,7 +108,9 @@ func (t tile) panel() {
 		t.emit("SUBQ $%d, AX", (t.vectors-1)*t.lanes())
 		t.prepareTail()
 	}
-	t.emit("MOVQ %s, R15", panelPacked)
+	if !t.listed {
+		t.emit("MOVQ %s, R15", panelPacked)
+	}
 
 	t.label("Tile")
 	t.emit("MOVQ DI, AX")
@@ -105,10 +119,14 @@ func (t tile) panel() {
 		t.prefetch("(AX)", min(t.vectors*t.vectorBytes, 64)-1) // the panel before has fetched a line that they share
 		t.emit("ADDQ R12, AX")
 	}
-	t.emit("MOVQ SI, AX; LEAQ (SI)(R8*2), BX; ADDQ R8, BX; MOVQ R13, DX; MOVQ %s, CX", panelDepth)
-	t.emit("CMPQ R11, $%d; JLE @Last", tileRows+2)
-	t.emit("TESTQ R15, R15; JEQ @Rows%d", tileRows)
-	t.steps("Pack", tileRows, true)
+	t.emit("MOVQ SI, AX; LEAQ (SI)(R8*2), BX; ADDQ R8, BX; MOVQ R13, DX; MOVQ %s, CX", pick(t.listed, "R10", panelDepth))
+	if t.listed {
+		t.emit("CMPQ R11, $%d; JGT @Rows%d", tileRows+2, tileRows)
+	} else {
+		t.emit("CMPQ R11, $%d; JLE @Last", tileRows+2)
+		t.emit("TESTQ R15, R15; JEQ @Rows%d", tileRows)
+		t.steps("Pack", tileRows, true)
+	}
 
 	// Two tiles of three or four rows keep more sums in flight than a last tile of one or two.
 	t.label("Last")
@@ -131,8 +149,12 @@ func (t tile) prefetch(pointer string, offset int) {
 func (t tile) steps(name string, rows int, pack bool) {
 	elements := []string{"(AX)", "(AX)(R8*1)", "(AX)(R8*2)", "(BX)", "(BX)(R8*1)", "(BX)(R8*2)"}
 	a := t.spare(t.vectors)
-	t.loop(name)
-	t.eachVector(func(c *code, i int) { c.load(t.spare(i), t.at("(DX)", i), t.partial(i)) })
+	b, next := "(DX)", "ADDQ R10, DX; DECQ CX"
+	if t.loop(name); t.listed {
+		b, next = fmt.Sprintf("(R13)(DX*%d)", t.size), "INCQ CX"
+		t.emit("MOVQ (R15)(CX*8), DX")
+	}
+	t.eachVector(func(c *code, i int) { c.load(t.spare(i), t.at(b, i), t.partial(i)) })
 	if pack {
 		t.prefetch("(DX)(R10*8)", 0)
 		t.eachVector(func(c *code, i int) { c.store(t.at("(R15)", i), t.spare(i), false) })
@@ -142,7 +164,7 @@ func (t tile) steps(name string, rows int, pack bool) {
 		t.broadcast(a, elements[row])
 		t.eachVector(func(c *code, i int) { c.op("VFMADD231P*", t.sum(row, i), a, t.spare(i)) })
 	}
-	t.emit("ADDQ R9, AX; ADDQ R9, BX; ADDQ R10, DX; DECQ CX; JNE @%s", name)
+	t.emit("ADDQ R9, AX; ADDQ R9, BX; %s; JNE @%s", next, name)
 	if pack {
 		t.emit("MOVQ %s, R13; MOVQ $%d, R10; XORQ R15, R15", panelPacked, t.vectors*t.vectorBytes)
 	}
@@ -187,12 +209,24 @@ func (t tile) finishRow(row int, faults, zero, spare string) {
 		}
 	}
 	unless("CMPB "+panelAccumulate+", $0", "Summed", add("(DI)"))
-	unless("TESTQ DX, DX", "Biased", add("(DX)"))
+	addBias := add("(DX)")
+	if t.listed {
+		addBias = func(c *code, sum string, i int) {
+			if i == 0 {
+				c.broadcast(spare, "(R14)")
+				c.emit("ADDQ $%d, R14", c.size)
+			}
+			c.op("VADDP*", sum, sum, spare)
+		}
+	}
+	unless("TESTQ DX, DX", "Biased", addBias)
 	each(func(c *code, sum string, _ int) { c.noteFaults(faults, sum, spare, false) })
-	unless("CMPB "+panelRelu+", $0", "Rectified", func(c *code, sum string, _ int) { c.op("VMAXP*", sum, sum, zero) })
-	unless("TESTQ BX, BX", "Gated", func(c *code, sum string, i int) {
-		c.load(spare, t.at("(DI)(R14*1)", i), t.partial(i))
-		c.keep(sum, c.compare(spare, greater, zero, spare, 0), sum)
-	})
+	if !t.listed {
+		unless("CMPB "+panelRelu+", $0", "Rectified", func(c *code, sum string, _ int) { c.op("VMAXP*", sum, sum, zero) })
+		unless("TESTQ BX, BX", "Gated", func(c *code, sum string, i int) {
+			c.load(spare, t.at("(DI)(R14*1)", i), t.partial(i))
+			c.keep(sum, c.compare(spare, greater, zero, spare, 0), sum)
+		})
+	}
 	t.eachVector(func(c *code, i int) { c.store(t.at("(DI)", i), t.sum(row, i), t.partial(i)) })
 }
