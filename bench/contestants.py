@@ -51,7 +51,7 @@ class Turn:
 
     def verify(self, other: "Turn", case: Case, who: str) -> None:
         """Ends the run unless both did the same work. A fit's check is its accuracy, from weights of its own."""
-        tolerance = 0.1 if case.workload == "fit" else 1e-3 if case.precision == "Float32" else 1e-9
+        tolerance = 0.1 if case.workload.startswith("fit") else 1e-3 if case.precision == "Float32" else 1e-9
         if not math.isclose(self.check, other.check, rel_tol=tolerance):
             sys.exit(f"{case.name}: the check is {self.check} for {who}, but {other.check} for Aner")
 

@@ -54,6 +54,15 @@ def convolutional(count: int) -> Arrays:
     }
 
 
+def noisy_patterns(count: int, noise: float) -> Arrays:
+    """Images of 28×28, each of which is its class's pattern of 7×7 squares under noise."""
+    generator = np.random.default_rng(2)
+    patterns = np.kron(generator.normal(size=(10, 7, 7)), np.ones((4, 4))).reshape(10, -1)
+    labels = generator.integers(10, size=count)
+    x = patterns[labels] + generator.normal(scale=noise, size=(count, 28 * 28))
+    return {"x": x / x.std(), "labels": labels[:, None]}
+
+
 def padded_batch(sentences: int = 8, length: int = 64) -> Arrays:
     mask = np.arange(length) < length - 2 * np.arange(sentences)[:, None]
     return {"ids": np.random.default_rng(2).integers(1000, 30_000, size=mask.shape) * mask, "mask": mask}
@@ -75,6 +84,9 @@ def network_cases(quick: bool) -> Iterator[Case]:
     yield case("transformer step", "transformer", 1.5, 3)({"heads": 4, "rate": 0.001}, inputs=transformer)
     yield case("convolutional epoch", "convolutional", 1, 2)(
         {"batch": 64, "rate": 0.001}, inputs=partial(convolutional, 320 if quick else 6400)
+    )
+    yield case("fit convolutional Float32", "fit_convolutional", 1, 2)(
+        {"batch": 64, "rate": 0.001}, inputs=partial(noisy_patterns, *((1280, 0.5) if quick else (6400, 3)))
     )
     both = ("PyTorch", "ONNX Runtime")
     yield case("ResNet-18", "resnet", 0.9, 1.3, both)(

@@ -40,24 +40,23 @@ def step(x: Array, w: Array, rate: float) -> Job:
     return Job(work, lambda _: mean_square(values.numpy() - w))
 
 
-def fit(x: Array, labels: Array, hidden: int, classes: int, batch: int, epochs: int, rate: float) -> Job:
-    features, truth = torch.tensor(x), torch.tensor(labels[:, 0]).long()
+def fitting(
+    build: Callable[[], torch.nn.Module], features: torch.Tensor, labels: Array, batch: int, epochs: int, rate: float
+) -> Job:
+    truth = torch.tensor(labels[:, 0]).long()
 
     def batches() -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-        if batch == len(x):
+        if batch == len(features):
             yield features, truth
             return
-        for chosen in torch.split(torch.randperm(len(x)), batch):
+        for chosen in torch.split(torch.randperm(len(features)), batch):
             yield features.index_select(0, chosen), truth.index_select(0, chosen)
-
-    def dense(inputs: int, outputs: int) -> torch.nn.Linear:
-        layer = torch.nn.Linear(inputs, outputs, dtype=features.dtype)
-        layer.weight.detach().mul_(6**0.5)  # to Aner's range, so that the accuracies are alike
-        return layer
 
     def work() -> torch.nn.Module:
         torch.manual_seed(1)
-        network = torch.nn.Sequential(dense(x.shape[1], hidden), torch.nn.ReLU(inplace=True), dense(hidden, classes))
+        network = build()
+        for weight in (parameter for parameter in network.parameters() if parameter.ndim > 1):
+            weight.detach().mul_(6**0.5)  # to Aner's range, so that the accuracies are alike
         optimizer = torch.optim.Adam(network.parameters(), lr=rate, fused=True)
         for _ in range(epochs):
             for rows, answers in batches():
@@ -67,6 +66,29 @@ def fit(x: Array, labels: Array, hidden: int, classes: int, batch: int, epochs: 
         return network
 
     return Job(work, lambda network: (network(features).argmax(dim=1) == truth).numpy().mean())
+
+
+def fit(x: Array, labels: Array, hidden: int, classes: int, batch: int, epochs: int, rate: float) -> Job:
+    features = torch.tensor(x)
+    dense = partial(torch.nn.Linear, dtype=features.dtype)
+
+    def build() -> torch.nn.Module:
+        return torch.nn.Sequential(dense(x.shape[1], hidden), torch.nn.ReLU(inplace=True), dense(hidden, classes))
+
+    return fitting(build, features, labels, batch, epochs, rate)
+
+
+def fit_convolutional(x: Array, labels: Array, batch: int, rate: float) -> Job:
+    """Channels last, and the pool before the ReLU, give the same results sooner."""
+
+    def block(inputs: int, outputs: int) -> list[torch.nn.Module]:
+        return [torch.nn.Conv2d(inputs, outputs, 3, padding=1), torch.nn.MaxPool2d(2), torch.nn.ReLU(inplace=True)]
+
+    def build() -> torch.nn.Module:
+        network = torch.nn.Sequential(*block(1, 16), *block(16, 32), torch.nn.Flatten(), torch.nn.Linear(32 * 49, 10))
+        return network.to(memory_format=torch.channels_last)
+
+    return fitting(build, torch.tensor(x).view(-1, 1, 28, 28), labels, batch, 1, rate)
 
 
 trainer_step = step
@@ -126,11 +148,13 @@ def convolutional(images: Array, labels: Array, batch: int, rate: float, **weigh
 
     def work() -> list[torch.Tensor]:
         p = learnable(weights)
+        for name in ("first", "second"):
+            p[name] = p[name].detach().to(memory_format=torch.channels_last).requires_grad_()
         optimizer = torch.optim.Adam(p.values(), lr=rate, fused=True)
 
         def logits(x: torch.Tensor) -> torch.Tensor:
             for name in ("first", "second"):
-                x = functional.max_pool2d(functional.conv2d(x, p[name], p[name + "_bias"], padding=1).relu_(), 2)
+                x = functional.max_pool2d(functional.conv2d(x, p[name], p[name + "_bias"], padding=1), 2).relu_()
             return functional.linear(x.flatten(1), p["head"], p["head_bias"])
 
         return [descend(optimizer, functional.cross_entropy(logits(x), y)) for x, y in batches]
