@@ -47,6 +47,9 @@ var quickBuiltins = strings.Fields(`
 	Tensor.rows Tensor.to ||
 	NDArray.count NDArray.device NDArray.dtype NDArray.integer NDArray.number NDArray.place NDArray.rank
 	NDArray.reshape NDArray.shape NDArray.size NDArray.slice NDArray.to NDArray.view Tensor.array
+	CrossValidation.evaluation CrossValidation.mean CrossValidation.predictions CrossValidation.std CrossValidation.table
+	Evaluation.mae Evaluation.r2 Evaluation.rmse Model.class_weights Model.with_threshold
+	PrecisionComparison.largest_change PrecisionComparison.largest_change_by_seed
 	Trainer.parameters Trainer.steps nn.custom_gradient
 	files.exists String.encode_utf8 List.extend Result.err Result.ok`)
 

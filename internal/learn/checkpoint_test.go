@@ -128,23 +128,8 @@ func TestEveryCutAndEveryFlippedBitOfACheckpointIsRefused(t *testing.T) {
 	}
 }
 
-// withDescription returns the latest fixture's tensors under another description, with a checksum that matches.
-func withDescription(text string) []byte {
-	tensors := must(readBytes(must(os.ReadFile(fixture(trainingVersion))), nil)).tensors(trainingVersion)
-	var file bytes.Buffer
-	metadata := must(safetensors.WithChecksum(context.Background(), tensors, map[string]string{descriptionKey: text}))
-	if err := safetensors.Write(&file, tensors, metadata, nil); err != nil {
-		panic(err)
-	}
-	return file.Bytes()
-}
-
-func fixtureDescription() string {
-	data := must(os.ReadFile(fixture(trainingVersion)))
-	return must(safetensors.Read(context.Background(), bytes.NewReader(data), int64(len(data)), nil)).Metadata[descriptionKey]
-}
-
 func TestADescriptionThatContradictsItselfIsRefused(t *testing.T) {
+	text, withDescription := rewriter(fixture(trainingVersion))
 	for want, change := range map[string][]string{
 		"version 7 checkpoint":   {`"version":5`, `"version":7`},
 		"tensor \"history\"":     {`"version":5`, `"version":6`},
@@ -159,7 +144,7 @@ func TestADescriptionThatContradictsItselfIsRefused(t *testing.T) {
 		"parts that version 5":   {`"kind":"number"`, `"kind":"bool"`},
 		"do not match":           {`[{"first_epoch":1`, `[{"first_epoch":-1`},
 	} {
-		changed := strings.NewReplacer(change...).Replace(fixtureDescription())
+		changed := strings.NewReplacer(change...).Replace(text)
 		wantError(t, failure(readBytes(withDescription(changed), nil)), want)
 	}
 	wantError(t, failure(readBytes(must(os.ReadFile(fixture(1))), memory.NewBudget(100, nil))), "--max-memory")
@@ -179,17 +164,26 @@ func TestASaveThatFailsLeavesTheOldFile(t *testing.T) {
 func FuzzCheckpoint(f *testing.F) {
 	f.Add(must(os.ReadFile(fixture(1))))
 	f.Add(must(os.ReadFile(fixture(extendedVersion))))
-	f.Add([]byte(fixtureDescription()))
+	var rewrites []func(string) []byte
+	for _, path := range []string{fixture(trainingVersion), regressionFixture, imagesFixture} {
+		text, rewrite := rewriter(path)
+		f.Add([]byte(text))
+		rewrites = append(rewrites, rewrite)
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m, err := readBytes(data, nil)
-		if err != nil {
-			if m, err = readBytes(withDescription(string(data)), nil); err != nil {
+		for i := 0; err != nil; i++ {
+			if i == len(rewrites) {
 				return
 			}
+			m, err = readBytes(rewrites[i](string(data)), nil)
 		}
 		again, err := readBytes(bytesOf(t, m, m.version), nil)
 		check(t, err)
 		wantSame(t, m.version, again, m)
+		if m.resume = (resumePoint{}); m.Regression() { // as Load leaves it
+			return
+		}
 		l := newLab(t)
 		plan := must(must(Classifier(l.Context, m.Network(), PlanOptions{})).WarmStart(m))
 		next, err := plan.Fit(l.Context, dataset.Iris(), FitOptions{Epochs: 2, Rate: 0.01, Validation: dataset.Iris(), Patience: 1})
