@@ -58,12 +58,13 @@ func (p *Plan) CrossValidate(c *tensor.Context, data *dataset.Dataset, folding F
 	}
 	p.warnOfLeaks(c, data, o)
 	v := &CrossValidation{folding: folding, folds: folds, pooled: &Evaluation{predictions: &Predictions{source: data}}}
-	progress, shown := o.Progress, time.Now()
+	progress := &foldProgress{show: o.Progress, folds: folding.Folds, started: time.Now(), shown: time.Now()}
+	if o.Progress != nil {
+		o.Progress = progress.pass
+	}
 	var latest *Model
 	for fold := range folding.Folds {
-		if progress != nil {
-			o.Progress = inFold(progress, fold, folding.Folds, &shown)
-		}
+		progress.fold = fold
 		model, err := v.run(c, p, data, fold, o)
 		if latest = cmp.Or(model, latest); err != nil {
 			return nil, fmt.Errorf("cross_validate, in fold %d: %w", fold, rescuing(latest, err))
@@ -86,20 +87,6 @@ func (p *Plan) warnOfLeaks(c *tensor.Context, data *dataset.Dataset, o FitOption
 	if o.Patience > 0 && o.Validation != nil && data.SharesRows(o.Validation) {
 		warn("Some validation rows are among the folds, and patience chooses an epoch by them, so the scores are too " +
 			"good. Cross-validate split.train(), with split.validation().")
-	}
-}
-
-// inFold makes the fits' progress that of one long run, which is shown no more often than a fit's.
-func inFold(show func(Progress), fold, folds int, shown *time.Time) func(Progress) {
-	return func(p Progress) {
-		p.Fold, p.Folds, p.Fraction = fold, folds, (float64(fold)+p.Fraction)/float64(folds)
-		if p.Err == nil && fold < folds-1 {
-			p.Done, p.Returned = false, 0
-		}
-		if p.Done || time.Since(*shown) >= progressInterval {
-			show(p)
-			*shown = time.Now()
-		}
 	}
 }
 

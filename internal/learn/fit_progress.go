@@ -57,3 +57,21 @@ func (f *fitLoop) show(partOfEpoch float64, p Progress) {
 	f.options.Progress(p)
 	f.nextProgress = time.Now().Add(max(progressInterval, overheadShare*time.Since(began)))
 }
+
+// foldProgress makes the progress of a cross-validation's fits that of one run, which is shown no more often than a fit's.
+type foldProgress struct {
+	show           func(Progress)
+	fold, folds    int
+	started, shown time.Time
+}
+
+func (f *foldProgress) pass(p Progress) {
+	p.Fold, p.Folds, p.Elapsed = f.fold, f.folds, time.Since(f.started)
+	if p.Fraction = (float64(f.fold) + p.Fraction) / float64(f.folds); p.Err == nil && f.fold < f.folds-1 {
+		p.Done, p.Returned = false, 0
+	}
+	if p.Done || time.Since(f.shown) >= progressInterval {
+		f.show(p)
+		f.shown = time.Now()
+	}
+}

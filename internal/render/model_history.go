@@ -14,16 +14,16 @@ type curves struct {
 	validationLoss, validationScore []float64
 	best                            int // an index
 	scoreName, scoreTitle           string
-	scoreText                       func(float64) string
+	lossText, scoreText             func(float64) string
 }
 
 func curvesOf(h *learn.History) curves {
 	c := curves{
 		make([]float64, h.Len()), h.Loss(), h.Score(), h.ValidationLoss(), h.ValidationScore(),
-		h.BestEpoch() - h.FirstEpoch(), "accuracy", "Accuracy", Percent,
+		h.BestEpoch() - h.FirstEpoch(), "accuracy", "Accuracy", lossText, Percent,
 	}
 	if h.Regression() {
-		c.scoreName, c.scoreTitle, c.scoreText = "RMSE", "RMSE", valueText
+		c.scoreName, c.scoreTitle, c.lossText, c.scoreText = "RMSE", "RMSE", valueText, valueText
 	}
 	for i := range c.epochs {
 		c.epochs[i] = float64(h.FirstEpoch() + i)
@@ -36,9 +36,9 @@ func (c curves) validated(i int) bool {
 }
 
 func (c curves) summary(i int) string {
-	text := fmt.Sprintf("loss %s, %s %s", lossText(c.loss[i]), c.scoreName, c.scoreText(c.score[i]))
+	text := fmt.Sprintf("loss %s, %s %s", c.lossText(c.loss[i]), c.scoreName, c.scoreText(c.score[i]))
 	if c.validated(i) {
-		text += fmt.Sprintf("; validation %s, %s", lossText(c.validationLoss[i]), c.scoreText(c.validationScore[i]))
+		text += fmt.Sprintf("; validation %s, %s", c.lossText(c.validationLoss[i]), c.scoreText(c.validationScore[i]))
 	}
 	return text
 }
@@ -96,9 +96,9 @@ func History(history *learn.History) View {
 	listed := []int{0, last / 4, last / 2, 3 * last / 4, last, c.best}
 	slices.Sort(listed)
 	for _, i := range slices.Compact(listed) {
-		row := []string{Integer(history.FirstEpoch() + i), lossText(c.loss[i]), c.scoreText(c.score[i])}
+		row := []string{Integer(history.FirstEpoch() + i), c.lossText(c.loss[i]), c.scoreText(c.score[i])}
 		if c.validated(i) {
-			row = append(row, lossText(c.validationLoss[i]), c.scoreText(c.validationScore[i]))
+			row = append(row, c.lossText(c.validationLoss[i]), c.scoreText(c.validationScore[i]))
 		}
 		if i == c.best {
 			row[0] += " (best)"

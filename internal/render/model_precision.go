@@ -29,6 +29,7 @@ func PrecisionComparison(p *learn.PrecisionComparison) View {
 	finding := fmt.Sprintf("Float32 changes %s of %s. Another seed changes %s.", Integer(p.Float32.Changed),
 		Count(p.Float64.Evaluation.Predictions().Rows(), "test prediction"), Integer(p.OtherSeed.Changed))
 	if p.Regression() {
+		largestChange = func(f learn.ComparedFit) string { return valueText(f.LargestChange) }
 		finding = fmt.Sprintf("Float32 changes a test prediction by up to %s. Another seed changes one by up to %s.",
 			largestChange(p.Float32), largestChange(p.OtherSeed))
 		add("test RMSE", 0, func(f learn.ComparedFit) string {
