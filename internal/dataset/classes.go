@@ -81,7 +81,8 @@ func (d *Dataset) warnIfMeasured(c *tensor.Context, ifClasses string) {
 	}
 	c.Warn(warnOf(d.target, classes, "The target %s has %d different numbers in %d rows, from %s to %s, and each becomes a "+
 		"class of its own. This looks like a regression problem, which a classifier does not solve: "+
-		`pass task: "regression", or if they are classes, %s.`, report.Quote(d.target), classes, d.Rows(), first, last, ifClasses,
+		`pass task: "regression", or if they are classes, %s.`,
+		report.Quote(d.target), classes, d.Rows(), first, last, ifClasses,
 	).entry(report.TargetLooksMeasured))
 }
 

@@ -15,7 +15,8 @@ import (
 	"aner-kernel/internal/report"
 )
 
-// A Dataset is a set of rows, each with features and a class or a number to predict. It never changes, and is safe for concurrent use.
+// A Dataset is a set of rows, each with features and a class or a number to predict. It never changes, and is
+// safe for concurrent use.
 type Dataset struct {
 	*datasetCells
 	rows   []int    // positions in the cells, rising

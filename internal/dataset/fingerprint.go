@@ -11,8 +11,8 @@ import (
 	"aner-kernel/internal/frame"
 )
 
-// Fingerprint differs between datasets whose rows, row order or targets differ. It guards against mistakes, not forgery.
-// Checkpoints hold it, so it must never change.
+// Fingerprint differs between datasets whose rows, row order or targets differ. It guards against mistakes, not
+// forgery. Checkpoints hold it, so it must never change.
 func (d *Dataset) Fingerprint(ctx context.Context) (string, error) {
 	if known := d.knownFingerprint.Load(); known != nil {
 		return *known, nil

@@ -80,7 +80,7 @@ func (d *Dataset) dealGroups(c *tensor.Context, options SplitOptions) ([]int, er
 		var taken, left [][]int
 		wanted := shareOf(d.Rows(), fraction)
 		for place, group := range groups {
-			if isLast := place == len(groups)-1; len(group) < 2*wanted && !(isLast && len(left) == 0) {
+			if leavesOne := len(left) > 0 || place < len(groups)-1; leavesOne && len(group) < 2*wanted {
 				taken, wanted = append(taken, group), wanted-len(group)
 			} else {
 				left = append(left, group)

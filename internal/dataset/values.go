@@ -59,5 +59,6 @@ func (d *Dataset) checkValues(target *frame.Column) error {
 			`in a table, convert it with data.col(%[2]q).cast("Float64")`, d.name, target.Name, target.Type)
 	}
 	return fmt.Errorf(`%s, column %q: %s is not a number, as a regression's target must be; `+
-		`to predict classes, leave out task: "regression"`, d.Locate(row), target.Name, report.Quote(target.Format(d.rows[row])))
+		`to predict classes, leave out task: "regression"`,
+		d.Locate(row), target.Name, report.Quote(target.Format(d.rows[row])))
 }

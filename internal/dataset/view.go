@@ -56,7 +56,8 @@ func rowsOf(source *frame.Column, positions []int) *frame.Column {
 // Unused gives the columns by which a person knows the rows: "line" in their file, or else "row" among those that they
 // were split from; the carried ones; and the target, if there is one.
 func (d *Dataset) Unused(c *tensor.Context) ([]*frame.Column, error) {
-	if err := c.Budget().Reserve((2 + len(d.carried)) * (d.Rows()*(frame.String.CellBytes()+1) + frame.ColumnBytes)); err != nil {
+	columnBytes := d.Rows()*(frame.String.CellBytes()+1) + frame.ColumnBytes
+	if err := c.Budget().Reserve((2 + len(d.carried)) * columnBytes); err != nil {
 		return nil, err
 	}
 	places, place := frame.NewColumn("line", frame.Int64, d.Rows()), d.line

@@ -37,7 +37,9 @@ type figure struct {
 }
 
 // CrossValidate fits the plan once for each fold. Once training has begun, an error wraps a [*StoppedError].
-func (p *Plan) CrossValidate(c *tensor.Context, data *dataset.Dataset, folding Folding, o FitOptions) (*CrossValidation, error) {
+func (p *Plan) CrossValidate(
+	c *tensor.Context, data *dataset.Dataset, folding Folding, o FitOptions,
+) (*CrossValidation, error) {
 	if err := checkTask("plan", p.regression, data); err != nil {
 		return nil, err
 	}
@@ -65,7 +67,7 @@ func (p *Plan) CrossValidate(c *tensor.Context, data *dataset.Dataset, folding F
 	var latest *Model
 	for fold := range folding.Folds {
 		progress.fold = fold
-		model, err := v.run(c, p, data, fold, o)
+		model, err := v.run(c, p, fold, o)
 		if latest = cmp.Or(model, latest); err != nil {
 			return nil, fmt.Errorf("cross_validate, in fold %d: %w", fold, rescuing(latest, err))
 		}
@@ -90,8 +92,8 @@ func (p *Plan) warnOfLeaks(c *tensor.Context, data *dataset.Dataset, o FitOption
 	}
 }
 
-func (v *CrossValidation) run(c *tensor.Context, p *Plan, data *dataset.Dataset, fold int, o FitOptions) (*Model, error) {
-	train, heldOut, err := data.HoldOut(c, v.folds, fold)
+func (v *CrossValidation) run(c *tensor.Context, p *Plan, fold int, o FitOptions) (*Model, error) {
+	train, heldOut, err := v.pooled.predictions.source.HoldOut(c, v.folds, fold)
 	if err != nil {
 		return nil, err
 	}

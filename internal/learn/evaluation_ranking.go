@@ -24,8 +24,11 @@ func (k cut) falseRate() float64 { return ratio(k.falseAlarms, k.outside) }
 // An undefinedError says why the rows give a metric no value.
 type undefinedError struct{ error }
 
-// sweep visits a cut at each different score of a class, from the highest down, along with the cut before it.
-func (e *Evaluation) sweep(c *tensor.Context, metric string, scores []float64, class int, visit func(was, now cut)) error {
+// A visitor is shown a cut, along with the one before it.
+type visitor func(was, now cut)
+
+// sweep visits a cut at each different score of a class, from the highest down.
+func (e *Evaluation) sweep(c *tensor.Context, metric string, scores []float64, class int, visit visitor) error {
 	rows := len(e.truths.labels)
 	if count := e.actual[class]; count == 0 || count == rows {
 		return undefinedError{fmt.Errorf("%s needs rows both of the class %q and of others, but %d of the %d are of it",
@@ -144,7 +147,7 @@ type Curve struct{ X, Y []float64 }
 
 // add moves the last point instead, if the line goes straight on along an axis.
 func (l *Curve) add(x, y float64) {
-	if n := len(l.X); n > 1 && (x == l.X[n-1] && x == l.X[n-2] || y == l.Y[n-1] && y == l.Y[n-2]) {
+	if n := len(l.X); n > 1 && (pastEqual(l.X, n-2, x) == n || pastEqual(l.Y, n-2, y) == n) {
 		l.X, l.Y = l.X[:n-1], l.Y[:n-1]
 	}
 	l.X, l.Y = append(l.X, x), append(l.Y, y)
@@ -168,7 +171,7 @@ func (e *Evaluation) PrecisionRecall(c *tensor.Context, class string) (curve Cur
 	return curve, err
 }
 
-func (e *Evaluation) trace(c *tensor.Context, name, class string, visit func(was, now cut)) error {
+func (e *Evaluation) trace(c *tensor.Context, name, class string, visit visitor) error {
 	const bytesPerRow = 96 // two points, in slices that grow
 	number, err := classNumber(e.predictions.classes, class)
 	if err = cmp.Or(err, c.Budget().Reserve(bytesPerRow*e.actual[number])); err != nil {

@@ -20,7 +20,8 @@ import (
 func (m *Model) SaveONNX(c *tensor.Context, path string, overwrite bool) error {
 	const bytesPerNumber, bytesPerLayer = 20, 4096 // a constant is copied into each message that holds it
 	numbers := m.network.Parameters() + 3*m.network.Inputs()
-	if err := cmp.Or(c.Err(), c.Budget().Reserve(bytesPerNumber*numbers+bytesPerLayer*len(m.network.Layers()))); err != nil {
+	needed := bytesPerNumber*numbers + bytesPerLayer*len(m.network.Layers())
+	if err := cmp.Or(c.Err(), c.Budget().Reserve(needed)); err != nil {
 		return err
 	}
 	content, err := m.graph(c)
@@ -52,7 +53,8 @@ func (m *Model) graph(c *tensor.Context) ([][]byte, error) {
 		}
 	}
 	x := g.Do("Sub", g.Input("features", width[0]), g.Floats(scalerMean, width, m.scaler.mean))
-	x = g.Do("Div", g.Do("Sub", x, g.Floats(scalerMean+"_rest", width, rests)), g.Floats(scalerScale, width, m.scaler.scale))
+	x = g.Do("Sub", x, g.Floats(scalerMean+"_rest", width, rests))
+	x = g.Do("Div", x, g.Floats(scalerScale, width, m.scaler.scale))
 	x = m.network.Export(&g, x, m.state.Parameters)
 	if m.Regression() {
 		x = g.Do("Mul", x, g.Floats(targetScale, nil, m.unit.scale))
@@ -106,7 +108,8 @@ func (m *Model) reportRounding(c *tensor.Context) {
 	}
 	if len(coarse) > 0 {
 		message := fmt.Sprintf("The ONNX file takes Float32 features, in which few digits tell the values of %s apart, "+
-			"so its predictions may differ. Subtract a round number from such a column before training.", report.QuoteAll(coarse))
+			"so its predictions may differ. Subtract a round number from such a column before training.",
+			report.QuoteAll(coarse))
 		c.Warn(report.Warning{
 			Kind: report.DType, Code: report.Converted, Level: report.LevelWarning,
 			Message: message, Names: coarse, Subject: message,

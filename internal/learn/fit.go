@@ -154,7 +154,9 @@ func (p *Plan) prepare(
 }
 
 // learnFrom gives the model what comes from its training rows before any step. Only a new one gets their scales.
-func (m *Model) learnFrom(c *tensor.Context, data *dataset.Dataset, o FitOptions, isNew bool) (x training.Examples, err error) {
+func (m *Model) learnFrom(
+	c *tensor.Context, data *dataset.Dataset, o FitOptions, isNew bool,
+) (x training.Examples, err error) {
 	values, err := m.encode(c, data, "")
 	if err != nil {
 		return x, err

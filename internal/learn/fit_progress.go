@@ -58,7 +58,7 @@ func (f *fitLoop) show(partOfEpoch float64, p Progress) {
 	f.nextProgress = time.Now().Add(max(progressInterval, overheadShare*time.Since(began)))
 }
 
-// foldProgress makes the progress of a cross-validation's fits that of one run, which is shown no more often than a fit's.
+// foldProgress makes a cross-validation's fits one run, whose progress is shown no more often than a fit's.
 type foldProgress struct {
 	show           func(Progress)
 	fold, folds    int

@@ -42,7 +42,7 @@ func (f *fitLoop) withResumePoint(model *Model) (_ *Model, err error) {
 // warmStart may be nil. It returns the back end of that fit, or "" if there is no checkpoint yet.
 func (f *fitLoop) resume(warmStart *Model, setup *training.Setup) (backend string, err error) {
 	if warmStart != nil {
-		sums, err := safetensors.WithChecksum(f.context.Host().Context, warmStart.tensors(warmStart.version), map[string]string{})
+		sums, err := safetensors.WithChecksum(f.context.Host().Context, warmStart.tensors(warmStart.version), nil)
 		if err != nil {
 			return "", err
 		}

@@ -79,7 +79,7 @@ func TestAFitThatIsInterruptedAgainAndAgainRepeatsNoWholeEpoch(t *testing.T) {
 		if m, err := plan.Fit(l.Context, irisSplit().Train(), options); err == nil {
 			wantSame(t, trainingVersion, m, unbroken)
 			break
-		} else if l.Context.Err() == nil {
+		} else if l.Err() == nil {
 			t.Fatal(err)
 		}
 	}

@@ -44,7 +44,8 @@ func (m *Model) Importance(c *tensor.Context, data *dataset.Dataset, seed int64,
 	for i, row := range rows {
 		names.Texts, means[i], deviations[i] = append(names.Texts, row.name), row.mean, row.deviation
 	}
-	return &frame.Table{Rows: len(rows), Columns: []*frame.Column{names, numbers("importance", means), numbers("std", deviations)}}, nil
+	columns := []*frame.Column{names, numbers("importance", means), numbers("std", deviations)}
+	return &frame.Table{Rows: len(rows), Columns: columns}, nil
 }
 
 // rises has a row for each repeat, in which all columns are shuffled alike so that luck favours none.
@@ -69,27 +70,31 @@ func (m *Model) rises(c *tensor.Context, data *dataset.Dataset, seed int64, repe
 		return m.meanLoss(c, outputs, rows)
 	}
 	plain, err := loss()
+	if err != nil {
+		return nil, err
+	}
 	rises := make([]float64, 0, repeats*len(m.columns))
-	for repeat := 0; repeat < repeats && err == nil; repeat++ {
-		var order []int
-		order, err = dataset.Shuffle(c, data.Rows(), rng.Stream{Seed: uint64(seed), Use: rng.Importance, Lane: uint32(repeat)})
+	for repeat := range uint32(repeats) {
+		order, err := dataset.Shuffle(c, data.Rows(), rng.Stream{Seed: uint64(seed), Use: rng.Importance, Lane: repeat})
+		if err != nil {
+			return nil, err
+		}
 		first := 0
 		for _, span := range m.columns.Spans {
-			if err != nil {
-				break
-			}
 			for row, from := range order {
 				copy(shuffled[row*width+first:][:span], values[from*width+first:])
 			}
-			var risen float64
-			risen, err = loss()
+			risen, err := loss()
+			if err != nil {
+				return nil, err
+			}
 			for row := range order {
 				copy(shuffled[row*width+first:][:span], values[row*width+first:])
 			}
 			rises, first = append(rises, risen-plain), first+span
 		}
 	}
-	return rises, err
+	return rises, nil
 }
 
 // numbers makes a column of finite values, which it keeps.

@@ -21,7 +21,8 @@ func findMetric(regression bool, name string) (int, error) {
 	if at := slices.Index(names, name); at >= 0 {
 		return at, nil
 	}
-	return 0, fmt.Errorf("a %s has no metric %s; it has %s", taskName(regression), report.Quote(name), report.QuoteAll(names))
+	return 0, fmt.Errorf("a %s has no metric %s; it has %s",
+		taskName(regression), report.Quote(name), report.QuoteAll(names))
 }
 
 // Metric returns a figure by its name. The class may be empty, and plays no part in a figure of all the rows.

@@ -20,7 +20,7 @@ type Plan struct {
 
 // PlanOptions are a plan's settings. The zero value standardizes, and minimizes the task's usual loss with Adam.
 type PlanOptions struct {
-	// Unscaled leaves the features and a regression's target as they are, instead of giving each a mean of 0 and a variance of 1.
+	// Unscaled leaves the features and a regression's target as they are, instead of standardizing them.
 	Unscaled bool
 	// Loss is a name among [training.ClassObjectives] or [training.Regressions].
 	Loss string

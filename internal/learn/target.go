@@ -114,7 +114,8 @@ func (m *Model) objective() training.Objective {
 
 // meanLoss is the loss that the model was trained on, of its network's outputs. A regression's is in its target's unit.
 func (m *Model) meanLoss(c *tensor.Context, outputs []float64, rows truths) (mean float64, err error) {
-	width, regression, classifier := m.network.Outputs(), training.Regressions.Get(m.loss), training.ClassObjectives.Get(m.loss)
+	width := m.network.Outputs()
+	regression, classifier := training.Regressions.Get(m.loss), training.ClassObjectives.Get(m.loss)
 	lossOf := func(row int) float64 {
 		if m.Regression() {
 			return regression.Loss(outputs[row] - (rows.values[row]-m.unit.mean[0])/m.unit.scale[0])

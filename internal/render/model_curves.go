@@ -11,7 +11,7 @@ import (
 func ROC(c *tensor.Context, e *learn.Evaluation, class string) (Chart, error) {
 	chart := Chart{Title: "ROC", XLabel: "false positive rate", YLabel: "recall"}
 	_, err := addCurves(c, e, &chart, class, "AUC", e.ROC, e.AUC)
-	chart.Series = append(chart.Series, Series{Label: "chance", X: []float64{0, 1}, Y: []float64{0, 1}, Dashed: true})
+	chart.Series = append(chart.Series, chance(0, 1))
 	return chart, err
 }
 
@@ -22,9 +22,13 @@ func PrecisionRecall(c *tensor.Context, e *learn.Evaluation, class string) (Char
 	if err == nil && len(classes) == 1 {
 		scores, _ := e.Scores(classes[0]) // the name is the model's own
 		share := float64(scores.Rows) / float64(e.Predictions().Rows())
-		chart.Series = append(chart.Series, Series{Label: "chance", X: []float64{0, 1}, Y: []float64{share, share}, Dashed: true})
+		chart.Series = append(chart.Series, chance(share, share))
 	}
 	return chart, err
+}
+
+func chance(first, last float64) Series {
+	return Series{Label: "chance", X: []float64{0, 1}, Y: []float64{first, last}, Dashed: true}
 }
 
 func addCurves(

@@ -90,7 +90,9 @@ func predictedValues(p *learn.Predictions) View {
 		shown = append(shown, values[max(row, 0)])
 	}
 	format := Aligned(shown)
-	table.Rows = CornerRows(len(values), mostRows, func(row int) []string { return []string{Integer(row), format(values[row])} })
+	table.Rows = CornerRows(len(values), mostRows, func(row int) []string {
+		return []string{Integer(row), format(values[row])}
+	})
 	return View{
 		Title{"Predictions", valuesDetail(p)}, table,
 		Note("from " + valueText(slices.Min(values)) + " to " + valueText(slices.Max(values))),

@@ -10,7 +10,8 @@ import (
 // recorded holds the functions that an epoch replays.
 type recorded struct {
 	// step takes the state, the features, the labels, the batch's row numbers if there are mini-batches, the update's
-	// number, keep and the optimizer's numbers. It gives the next state, the gradients, the rows' losses and their predictions.
+	// number, keep and the optimizer's numbers. It gives the next state, the gradients, the rows' losses and their
+	// predictions.
 	step *tensor.Function
 	// judge takes the parameters, features and labels, and gives the rows' losses and their predictions.
 	judge *tensor.Function

@@ -100,7 +100,8 @@ func curveRecords() []builtin.Record {
 	}
 	return []builtin.Record{
 		curve("roc", "A chart of a class's recall over its false positive rate, at every threshold.", render.ROC),
-		curve("precision_recall", "A chart of a class's precision over its recall, at every threshold.", render.PrecisionRecall),
+		curve("precision_recall", "A chart of a class's precision over its recall, at every threshold.",
+			render.PrecisionRecall),
 		{
 			Signature: `Evaluation.best_threshold(metric: String = "f1") -> Float64`,
 			Help: "Of two classes, the probability of the positive one from which choosing it makes a metric highest on " +

@@ -34,7 +34,8 @@ func judgingRecords() []builtin.Record {
 			"standard deviation of that over the repeats. The largest comes first.",
 		Example: modelExample + "print(model.importance(split.test(), seed: 1))",
 		Run: func(c *builtin.Call) (builtin.Value, error) {
-			return data.TableType.Return(modelOf(c).Importance(host.NN(c), datasetArg(c, "data"), c.Int64("seed"), c.Int("repeats")))
+			rows := datasetArg(c, "data")
+			return data.TableType.Return(modelOf(c).Importance(host.NN(c), rows, c.Int64("seed"), c.Int("repeats")))
 		},
 	}}
 }

@@ -77,7 +77,8 @@ let plan = ml.classifier(nn.sequential(seed: 1).dense(inputs: 4, outputs: 3))
 	modelExample = planExample + "let model = plan.fit(split.train(), epochs: 50, rate: 0.1)\n"
 
 	twoClassExample = `let split = dataset.breast_cancer().split(test: 0.2, validation: 0.2, seed: 7)
-let model = ml.classifier(nn.sequential(seed: 1).dense(inputs: 30, outputs: 2)).fit(split.train(), epochs: 20, rate: 0.1)
+let plan = ml.classifier(nn.sequential(seed: 1).dense(inputs: 30, outputs: 2))
+let model = plan.fit(split.train(), epochs: 20, rate: 0.1)
 `
 	regressorExample = `let iris = dataset.iris().features()
 let petals = dataset.from_tensors(iris.slice_cols(0, 3), iris.slice_cols(3, 4), task: "regression")

@@ -39,11 +39,13 @@ func modelRecords() []builtin.Record {
 }
 
 func modelClassRecords() []builtin.Record {
-	const weighted = planExample + `let model = plan.fit(split.train(), epochs: 5, rate: 0.1, class_weights: {"setosa": 2})` + "\n"
+	const weighted = planExample +
+		`let model = plan.fit(split.train(), epochs: 5, rate: 0.1, class_weights: {"setosa": 2})` + "\n"
 	on := methods[*learn.Model]{"Model", modelExample, "model"}
 	ofClasses := forClasses("predict(…).values()")
 	return []builtin.Record{
-		ofClasses.only(on.strings("classes", "The class names, in the order of the network's outputs.", (*learn.Model).Classes)),
+		ofClasses.only(on.strings("classes", "The class names, in the order of the network's outputs.",
+			(*learn.Model).Classes)),
 		ofClasses.only(methods[*learn.Model]{"Model", weighted, "model"}.record("class_weights", "Dictionary<Float64>",
 			"The weight of each class in the latest fit.", func(c *builtin.Call, m *learn.Model) (builtin.Value, error) {
 				classes := m.Classes()
@@ -120,7 +122,8 @@ func historyRecords() []builtin.Record {
 	accuracy, rmse := forClasses("rmse() or validation_rmse()"), forValues("accuracy() or validation_accuracy()")
 	return []builtin.Record{
 		accuracy.only(on.floats("accuracy", "Each epoch's accuracy"+training, (*learn.History).Score)),
-		accuracy.only(on.floats("validation_accuracy", "The validation accuracy"+validation, (*learn.History).ValidationScore)),
+		accuracy.only(on.floats("validation_accuracy", "The validation accuracy"+validation,
+			(*learn.History).ValidationScore)),
 		rmse.only(ofValues.floats("rmse", "Each epoch's root mean squared error"+training, (*learn.History).Score)),
 		rmse.only(ofValues.floats("validation_rmse", "The validation rows' root mean squared error"+validation,
 			(*learn.History).ValidationScore)),

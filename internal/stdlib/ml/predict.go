@@ -69,11 +69,13 @@ func predictionRecords() []builtin.Record {
 	ofValues := methods[*learn.Predictions]{"Predictions", regressionExample, predictions}
 	ofClasses := forClasses("values()")
 	return []builtin.Record{
-		forValues("label(row) or probabilities()").only(ofValues.record("values", "Tensor", "A regression's predictions, as an n×1 column in Float64 on the CPU.",
+		forValues("label(row) or probabilities()").only(ofValues.record("values", "Tensor",
+			"A regression's predictions, as an n×1 column in Float64 on the CPU.",
 			func(c *builtin.Call, p *learn.Predictions) (builtin.Value, error) {
 				return host.TensorType.Return(host.NN(c).FromValues(tensor.Shape{p.Rows(), 1}, p.Values()))
 			})),
-		ofClasses.only(on.record("probabilities", "Tensor", "A row for each row and a column for each class, in Float64 on the CPU.",
+		ofClasses.only(on.record("probabilities", "Tensor",
+			"A row for each row and a column for each class, in Float64 on the CPU.",
 			func(c *builtin.Call, p *learn.Predictions) (builtin.Value, error) {
 				return host.TensorType.Return(p.Probabilities(host.NN(c)))
 			})),
