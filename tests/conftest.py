@@ -1,12 +1,14 @@
 """Fixtures for tests that use the built programs. They build nothing and leave the user's own folders alone."""
 
 import os
+import re
 import subprocess
 
 import nbformat
 import pytest
-from harness import PATIENCE, Cell, launch, program
+from harness import IMPORTS, PATIENCE, ROOT, Cell, launch, program
 from nbclient import NotebookClient
+from safetensors.numpy import load_file
 
 # These need Chromium, so they run only when named: pytest tests/browser
 collect_ignore = ["browser"]
@@ -87,3 +89,38 @@ def run_program(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def run_aner(tmp_path, run_program):
+    """run_aner("code", env={...}) runs a program that must succeed, with the imports that a model needs."""
+
+    def run(source, env=None):
+        (tmp_path / "program.aner").write_text(IMPORTS + source, "utf-8")
+        finished = run_program("aner", "program.aner", env=env)
+        assert finished.returncode == 0, finished.stderr
+        return finished
+
+    return run
+
+
+@pytest.fixture
+def compute(tmp_path, run_aner):
+    """compute("code", "tensor", ...) runs the code, and gives each expression of a Tensor as a NumPy array."""
+
+    def run(source, *expressions, env=None):
+        entries = ", ".join(f'"{i}": {expression}' for i, expression in enumerate(expressions))
+        run_aner(f'{source}\nnn.save("computed.safetensors", {{{entries}}})', env)
+        tensors = load_file(tmp_path / "computed.safetensors")
+        return [tensors[str(i)] for i in range(len(expressions))]
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def documented():
+    """The Python functions in docs/checkpoints.md, by name."""
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/checkpoints.md").read_text("utf-8"), re.S):
+        exec(block, names)
+    return names

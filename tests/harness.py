@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 REPORT = "application/vnd.aner.report+json"
 # Bounds every wait, in seconds. It is long because only a failing test reaches it.
 PATIENCE = 60
+IMPORTS = "import aner.dataset\nimport aner.ml\nimport aner.nn\n"
 
 Message = dict[str, Any]
 

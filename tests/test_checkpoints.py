@@ -1,39 +1,19 @@
 """Checkpoints and tensor files, as Python and other processes meet them."""
 
+import os
 import random
-import re
 import subprocess
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import PATIENCE, program
+from harness import IMPORTS, PATIENCE, ROOT, program
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
-ROOT = Path(__file__).parent.parent
-IMPORTS = "import aner.dataset\nimport aner.ml\nimport aner.nn\n"
-
-
-@pytest.fixture(scope="module")
-def documented():
-    """The functions in docs/checkpoints.md."""
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/checkpoints.md").read_text("utf-8"), re.S):
-        exec(block, names)
-    return names
-
-
-@pytest.fixture
-def run_aner(tmp_path, run_program):
-    def run(source):
-        (tmp_path / "program.aner").write_text(IMPORTS + source, "utf-8")
-        finished = run_program("aner", "program.aner")
-        assert finished.returncode == 0, finished.stderr
-        return finished
-
-    return run
+RELEASE = "bf4235c"
+CONVOLUTIONAL = """ml.classifier(nn.sequential(seed: 1).reshape(1, 8, 8).conv2d(1, 2, 3).flatten().dense(72, 10))
+    .fit(dataset.digits(), epochs: 1, rate: 0.01)"""
 
 
 @pytest.mark.parametrize("loss", ["cross_entropy", "mse"])
@@ -53,6 +33,26 @@ def test_the_documented_numpy_lines_give_the_same_probabilities(tmp_path, run_an
     for name in ("full", "weights"):
         got = documented["probabilities"](tmp_path / f"{name}.safetensors", expected["x"])
         np.testing.assert_allclose(got, expected["p"], rtol=0, atol=1e-12)
+
+
+def test_the_documented_numpy_lines_refuse_version_6(tmp_path, run_aner, documented):
+    run_aner(f'{CONVOLUTIONAL}.save("model.safetensors")')
+    with pytest.raises(ValueError, match="version 6"):
+        documented["probabilities"](tmp_path / "model.safetensors", np.zeros((1, 64)))
+
+
+def test_the_documented_checksum_lines_cover_a_convolution(tmp_path, run_aner, compute, documented):
+    run_aner(f'{CONVOLUTIONAL}.save("model.safetensors")')
+    tensors = load_file(tmp_path / "model.safetensors")
+    with safe_open(tmp_path / "model.safetensors", framework="numpy") as file:
+        metadata = file.metadata()
+    assert documented["checksum"](tensors, metadata) == metadata["sha256"]
+
+    tensors["conv2d.0.kernel"] = np.arange(18.0).reshape(2, 1, 3, 3)
+    metadata["sha256"] = documented["checksum"](tensors, metadata)
+    save_file(tensors, tmp_path / "edited.safetensors", metadata)
+    (kernel,) = compute("", 'ml.load("edited.safetensors").tensors()["conv2d.0.kernel"]')
+    np.testing.assert_array_equal(kernel, tensors["conv2d.0.kernel"], strict=True)
 
 
 def test_a_model_edited_in_python_loads_only_with_a_new_checksum(tmp_path, run_aner, run_program, documented):
@@ -162,3 +162,45 @@ def test_two_processes_saving_to_one_path_always_leave_one_whole_file(tmp_path, 
     assert [saver.returncode for saver in savers] == [0, 0]
     run_aner('ml.load("shared.safetensors")')
     assert not list(tmp_path.glob(".shared*"))
+
+
+@pytest.mark.slow
+def test_the_release_opens_a_dense_classifier_and_refuses_version_6(tmp_path, run_aner):
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=False)
+    if archive.returncode:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"git's history lacks {RELEASE}")
+    (release := tmp_path / "release").mkdir()
+    subprocess.run(["tar", "x"], input=archive.stdout, cwd=release, check=True)
+    subprocess.run(["go", "build", "./cmd/aner"], cwd=release, check=True)
+
+    def run_release():
+        command = [release / "aner", "program.aner"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=PATIENCE, check=False)
+
+    start = f"""
+        let split = dataset.csv("{ROOT}/notebooks/data/plants.csv", target: "species", ignore: List("id"),
+            missing: "impute").split(test: 0.2, seed: 7)
+        let inputs = split.train().feature_names().len()
+        let plan = ml.classifier(nn.sequential(seed: 1).dense(inputs, 8).tanh().dense(8, 3))
+    """
+    settings = "split.train(), epochs: 5, rate: 0.02, batch_size: 32, validation: split.test()"
+    run_aner(f"""{start}
+        plan.fit({settings}).save("dense.safetensors")
+        {CONVOLUTIONAL}.save("convolutional.safetensors")
+    """)
+    run_aner(f"""{start}
+        let model = ml.load("dense.safetensors")
+        let tensors = Dictionary()
+        tensors.set("loaded", model.predict(split.test()).probabilities())
+        tensors.set("further", plan.warm_start(model).fit({settings}).predict(split.test()).probabilities())
+        nn.save("probabilities.safetensors", tensors)
+    """)
+    ours = load_file((tmp_path / "probabilities.safetensors").rename(tmp_path / "ours.safetensors"))
+    finished = run_release()
+    assert finished.returncode == 0 and "continuation_differs" not in finished.stderr, finished.stderr
+    for name, tensor in load_file(tmp_path / "probabilities.safetensors").items():
+        np.testing.assert_allclose(tensor, ours[name], rtol=0, atol=1e-12)
+
+    run_aner('ml.load("convolutional.safetensors")')
+    refused = run_release()
+    assert refused.returncode == 1 and "version 6" in refused.stderr

@@ -3,15 +3,13 @@
 import csv
 import re
 import shutil
-from pathlib import Path
 
 import nbformat
 import numpy as np
 import pytest
+from harness import IMPORTS, ROOT
 from safetensors.numpy import load_file
 
-ROOT = Path(__file__).parent.parent
-IMPORTS = "import aner.dataset\nimport aner.ml\nimport aner.nn\n"
 PLAN = f"""{IMPORTS}
 let train = dataset.digits()
 let plan = ml.classifier(nn.sequential(seed: 1).dense(64, 64).relu().dense(64, 10))
@@ -65,12 +63,19 @@ def test_dev_mode_adds_gradient_norms_and_changes_no_bit(kernel, tmp_path):
     assert (tmp_path / "dev.safetensors").read_bytes() == (tmp_path / "prod.safetensors").read_bytes()
 
 
+def programs(page):
+    return re.findall(r"```aner\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+
+
 def test_the_documented_programs_run(run_notebook):
-    blocks = re.findall(r"```aner\n(.*?)```", (ROOT / "docs/models.md").read_text("utf-8"), re.S)
-    first, resumed, compared = run_notebook(*blocks)
+    first, images, rents, resumed, compared, folds, rare = run_notebook(*programs("models.md"), *programs("judging.md"))
     assert "95% interval" in first.text
+    assert float(images.text) > 0.9
+    assert "training mean" in rents.text
     assert (resumed.text, resumed.codes) == ("20\n", [])
     assert "Float32 changes" in compared.text
+    assert float(folds.text.split()[-2]) > 0.9
+    assert "average precision" in rare.text
 
 
 def test_the_notebook_goes_from_a_csv_file_to_saved_predictions(run_notebook, tmp_path):
@@ -84,6 +89,21 @@ def test_the_notebook_goes_from_a_csv_file_to_saved_predictions(run_notebook, tm
     assert [row["prediction"] for row in rows] == ["fern", "palm", "reed"] * 3
     for row in rows:
         assert sum(float(row[f"probability_{name}"]) for name in ("fern", "palm", "reed")) == pytest.approx(1)
+
+
+@pytest.mark.slow
+def test_the_notebook_of_models_beats_the_mean_rent_by_far_and_reads_digits(run_notebook, tmp_path):
+    shutil.copytree(ROOT / "notebooks/data", tmp_path / "data")
+    notebook = nbformat.read(ROOT / "notebooks/models.ipynb", as_version=4)
+    *_, rents, digits = run_notebook(
+        *(cell.source for cell in notebook.cells if cell.cell_type == "code"),
+        """let errors = split.test().labels() - nn.mean(split.train().labels()).item()
+        print(model.evaluate(split.test()).rmse(), nn.mean(errors * errors).item())""",
+        "reader.evaluate(digits.test()).accuracy()",
+    )
+    rmse, baseline_mse = map(float, rents.text.split())
+    assert rmse < baseline_mse**0.5 / 3
+    assert float(digits.result) >= 0.95
 
 
 @pytest.mark.slow
