@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"aner-kernel/devices"
+	"aner-kernel/internal/lang/script"
 )
 
 // Options are a session's fixed settings. The zero value gives the defaults.
@@ -36,7 +37,7 @@ func (o Options) Validate() error {
 	if _, err := o.overrides(); err != nil {
 		return err
 	}
-	if _, err := parseMode(o.Mode); err != nil {
+	if _, err := script.ParseMode(o.Mode); err != nil {
 		return err
 	}
 	if o.Limits != "" && !strings.EqualFold(o.Limits, "default") && !o.bounded() {
@@ -74,13 +75,4 @@ func (o Options) overrides() (p devices.Profile, err error) {
 
 func (o Options) bounded() bool { return strings.EqualFold(o.Limits, "bounded") }
 
-// parseMode reports whether a mode's name means Dev.
-func parseMode(name string) (dev bool, err error) {
-	switch strings.ToLower(name) {
-	case "dev":
-		return true, nil
-	case "prod", "":
-		return false, nil
-	}
-	return false, fmt.Errorf("the mode must be \"dev\" or \"prod\", not %q", name)
-}
+// script.ParseMode reports whether a mode's name means Dev.

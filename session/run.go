@@ -8,6 +8,7 @@ import (
 
 	"aner-kernel/internal/lang"
 	"aner-kernel/internal/lang/builtin"
+	"aner-kernel/internal/lang/script"
 	"aner-kernel/internal/render"
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/stdlib/host"
@@ -24,22 +25,22 @@ type run struct {
 	observations []host.Observation
 }
 
-func (r *run) cell(cell script) *Error {
+func (r *run) cell(cell script.Script) *Error {
 	program, mistakes := r.check(cell)
 	if mistakes != nil {
 		return firstError(mistakes)
 	}
-	isFile := cell.code.Name != ""
+	isFile := cell.Code.Name != ""
 	if isFile && r.options.Device != "" {
 		if _, err := r.env.NN.Execution(); err != nil {
 			return errorAt(nil, err)
 		}
 	}
-	if err := r.commands(cell.before); err != nil {
+	if err := r.commands(cell.Before); err != nil {
 		return err
 	}
-	if cell.has("%reset") { // the program belongs to the machine that stood in for the emptied one
-		if program, mistakes = r.machine.Check(cell.code); mistakes != nil {
+	if cell.Has("%reset") { // the program belongs to the machine that stood in for the emptied one
+		if program, mistakes = r.machine.Check(cell.Code); mistakes != nil {
 			return firstError(mistakes)
 		}
 	}
@@ -57,7 +58,7 @@ func (r *run) cell(cell script) *Error {
 			return errorAt(nil, err)
 		}
 	}
-	return r.commands(cell.after)
+	return r.commands(cell.After)
 }
 
 func (r *run) noteDivisions(program *lang.Program) {
@@ -65,15 +66,15 @@ func (r *run) noteDivisions(program *lang.Program) {
 		r.env.NN.SetSite(site)
 		r.env.NN.Warn(report.Warning{
 			Kind: report.Language, Code: report.CommentLikeDivision, Level: report.LevelNote,
-			Message: "// starts a comment, so nothing is divided here. To divide integers, write integer_div(a, b).",
+			Message: lang.DivisionAdvice,
 		})
 	}
 }
 
 // measured runs a program under the cell's %% commands, which also report on a run that fails.
-func (r *run) measured(cell script, program *lang.Program) (value builtin.Value, failure *Error) {
+func (r *run) measured(cell script.Script, program *lang.Program) (value builtin.Value, failure *Error) {
 	start := time.Now()
-	if cell.has("%%profile") {
+	if cell.Has("%%profile") {
 		stop := r.env.NN.Time()
 		defer func() {
 			timings, err := stop()
@@ -84,7 +85,7 @@ func (r *run) measured(cell script, program *lang.Program) (value builtin.Value,
 	value, failure = r.program(program)
 	elapsed := time.Since(start)
 	r.console.finish()
-	if cell.has("%%time") {
+	if cell.Has("%%time") {
 		r.console.line("Wall time: " + render.Duration(elapsed))
 	}
 	return value, failure
@@ -123,34 +124,34 @@ func (r *run) boundTensors() []host.BoundTensor {
 	return bound
 }
 
-func (r *run) commands(commands []command) *Error {
+func (r *run) commands(commands []script.Command) *Error {
 	for _, c := range commands {
 		if err := r.command(c); err != nil {
-			return errorAt(c.site, err)
+			return errorAt(c.Site, err)
 		}
 	}
 	return nil
 }
 
-func (r *run) command(c command) error {
+func (r *run) command(c script.Command) error {
 	switch {
-	case c.name == "?":
-		view, err := r.help(c.argument)
+	case c.Name == "?":
+		view, err := r.help(c.Argument)
 		if err != nil {
 			return err
 		}
 		return r.console.Display(view)
-	case c.name == "%who":
+	case c.Name == "%who":
 		return r.console.Display(r.whoView(r.ctx))
-	case c.name == "%reset":
+	case c.Name == "%reset":
 		r.Close()
 		host.ReleaseMemory()
-	case c.name == "%mode" && c.argument != "":
-		dev, _ := parseMode(c.argument)
+	case c.Name == "%mode" && c.Argument != "":
+		dev, _ := script.ParseMode(c.Argument)
 		r.env.SetDev(dev)
-	case c.name == "%mode" && r.env.Dev:
+	case c.Name == "%mode" && r.env.Dev:
 		r.console.line("dev")
-	case c.name == "%mode":
+	case c.Name == "%mode":
 		r.console.line("prod")
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"aner-kernel/devices"
 	"aner-kernel/internal/lang"
 	"aner-kernel/internal/lang/builtin"
+	"aner-kernel/internal/lang/script"
 	"aner-kernel/internal/memory"
 	"aner-kernel/internal/render"
 	"aner-kernel/internal/report"
@@ -42,7 +43,7 @@ func New(options Options) (*Session, error) {
 		host.Session{Bindings: s.bindings, Help: s.help, Locate: locate},
 		tensor.Options{Overrides: overrides, Threads: options.Threads, Bounded: options.bounded(), Memory: s.budget},
 	)
-	dev, _ := parseMode(options.Mode)
+	dev, _ := script.ParseMode(options.Mode)
 	s.env.SetDev(dev)
 	return s, nil
 }
@@ -67,18 +68,22 @@ func (s *Session) Check(cell Cell) (errs []*Error) {
 	return errs
 }
 
+func splitCell(cell Cell) script.Script {
+	return script.Split(&lang.Source{Name: cell.File, Cell: cell.Count, Text: cell.Code})
+}
+
 // check judges the code against the bindings that it will meet.
-func (s *Session) check(cell script) (*lang.Program, []*lang.Error) {
-	if mistakes := cell.mistakes(); mistakes != nil {
+func (s *Session) check(cell script.Script) (*lang.Program, []*lang.Error) {
+	if mistakes := cell.Mistakes(); mistakes != nil {
 		return nil, mistakes
 	}
 	machine := s.machine
-	if cell.has("%reset") {
+	if cell.Has("%reset") {
 		machine = lang.NewMachine(s.library, s.budget)
 	}
-	program, mistakes := machine.Check(cell.code)
+	program, mistakes := machine.Check(cell.Code)
 	for _, mistake := range mistakes {
-		explainMisplaced(mistake)
+		script.ExplainMisplaced(mistake)
 	}
 	return program, mistakes
 }

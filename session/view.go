@@ -9,6 +9,7 @@ import (
 
 	"aner-kernel/internal/lang"
 	"aner-kernel/internal/lang/builtin"
+	"aner-kernel/internal/lang/script"
 	"aner-kernel/internal/render"
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/stdlib/host"
@@ -70,8 +71,8 @@ func (s *Session) help(name string) (render.View, error) {
 	if name == "" {
 		return s.overview(), nil
 	}
-	if i := slices.IndexFunc(commandHelp, func(c Completion) bool { return c.Text == name }); i >= 0 {
-		return render.View{render.Code(name), render.Paragraph(commandHelp[i].Detail)}, nil
+	if i := slices.IndexFunc(script.Commands, func(c lang.Completion) bool { return c.Text == name }); i >= 0 {
+		return render.View{render.Code(name), render.Paragraph(script.Commands[i].Detail)}, nil
 	}
 	description, err := s.machine.Help(name)
 	if err == nil {
@@ -104,7 +105,7 @@ func (s *Session) overview() render.View {
 			modules = append(modules, render.Field{Name: "aner." + name, Value: help})
 		}
 	}
-	for _, command := range commandHelp {
+	for _, command := range script.Commands {
 		commands = append(commands, render.Field{Name: command.Text, Value: command.Detail})
 	}
 	const question = "Describes a name or an expression, as in nn?, nn.matmul?, Tensor? or nn.zeros(2, 2)?."

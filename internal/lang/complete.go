@@ -23,6 +23,8 @@ type Completion struct {
 	Kind string
 	// Detail is a signature or a type, if there is one.
 	Detail string
+	// Help is that of a builtin.
+	Help string
 }
 
 // placeholder stands for the word at the cursor, which may be missing or look like a keyword.
@@ -32,18 +34,18 @@ const placeholder = "_"
 //
 // It puts a placeholder where the cursor is, and checks the cell as usual: the parser keeps what it can of broken
 // statements, and the checker tells what it knew when it came to the placeholder.
-func (m *Machine) Complete(code string, offset int) Completions {
+func (c *Checker) Complete(code string, offset int) Completions {
 	offset = clampOffset(code, offset)
 	token := tokenAt(code, offset)
 	switch inText := token.Kind == syntax.StringToken || token.Kind == syntax.PieceToken; {
 	case inText && offset == token.End:
 	case strings.HasPrefix(code[token.Start:offset], `"`):
-		return m.completeString(code, token, offset)
+		return c.completeString(code, token, offset)
 	case inText:
 		return Completions{Start: offset, End: offset}
 	}
 	word := wordAt(code, offset)
-	found := m.probe(code, word, placeholder)
+	found := c.probe(code, word, placeholder)
 	result := Completions{Start: word.Start, End: offset}
 	prefix, seen := code[word.Start:offset], map[string]bool{}
 	offer := func(name string, item Completion) {
@@ -59,19 +61,21 @@ func (m *Machine) Complete(code string, offset int) Completions {
 		offer(label, Completion{Text: label + ":", Kind: "parameter"})
 	}
 	for _, candidate := range found.Candidates {
-		offer(candidate.Name, Completion{Text: candidate.Name, Kind: candidate.Kind, Detail: detail(candidate)})
+		offer(candidate.Name, Completion{
+			Text: candidate.Name, Kind: candidate.Kind, Detail: detail(candidate), Help: summary(candidate),
+		})
 	}
 	return result
 }
 
 // completeString offers the strings that a parameter allows.
-func (m *Machine) completeString(code string, token syntax.Token, offset int) Completions {
+func (c *Checker) completeString(code string, token syntax.Token, offset int) Completions {
 	if token.Kind != syntax.StringToken {
 		token.End = offset // it is not closed, so what follows the cursor is code
 	}
 	result := Completions{Start: token.Start + 1, End: offset}
 	prefix := strings.ToLower(code[result.Start:offset])
-	for _, choice := range m.probe(code, token.Span, `""`).Choices {
+	for _, choice := range c.probe(code, token.Span, `""`).Choices {
 		if strings.HasPrefix(strings.ToLower(choice), prefix) {
 			result.Items = append(result.Items, Completion{Text: choice, Kind: "string"})
 		}
@@ -80,12 +84,12 @@ func (m *Machine) completeString(code string, token syntax.Token, offset int) Co
 }
 
 // probe asks the checker about a text put in the place of a span.
-func (m *Machine) probe(code string, span source.Span, text string) types.Finding {
-	if m.admit(code) != nil {
+func (c *Checker) probe(code string, span source.Span, text string) types.Finding {
+	if c.admit(code) != nil {
 		return types.Finding{}
 	}
 	file, _ := syntax.Parse(&Source{Text: code[:span.Start] + text + code[span.End:]})
-	return types.Probe(file, m.environment(), span.Start)
+	return types.Probe(file, c.environment(), span.Start)
 }
 
 func detail(candidate types.Candidate) string {
@@ -94,6 +98,19 @@ func detail(candidate types.Candidate) string {
 		return candidate.Signatures[0].Text
 	case candidate.Variable != nil && candidate.Variable.Type != nil:
 		return candidate.Variable.Type.Name
+	}
+	return ""
+}
+
+func summary(candidate types.Candidate) string {
+	switch {
+	case candidate.Variable != nil:
+	case candidate.Signatures != nil:
+		return candidate.Signatures[0].Record.Help
+	case candidate.Module != nil:
+		return candidate.Module.Help
+	case candidate.Type != nil:
+		return candidate.Type.Help
 	}
 	return ""
 }

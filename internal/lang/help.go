@@ -21,31 +21,47 @@ type Description struct {
 	Example    string
 	// Binding is set for a variable that has a value.
 	Binding *Binding
+
+	variable *types.Variable
 }
 
 // Inspect describes the name at a byte offset of a cell, or else the innermost call around it. It runs nothing.
 func (m *Machine) Inspect(code string, offset int) (Description, bool) {
 	offset = clampOffset(code, offset)
-	word := wordAt(code, offset)
-	name := code[word.Start:word.End]
-	var found types.Finding
-	if token := tokenAt(code, offset); name == "" && token.Kind == ")" {
-		found = m.probe(code, source.Span{Start: token.Start, End: token.Start}, "")
-	} else if name == "" {
-		found = m.probe(code, word, placeholder)
-	} else {
-		found = m.probe(code, word, name)
+	cell := m.Analyze(&Source{Text: code})
+	if mention, ok := cell.Info.MentionAt(offset); ok {
+		return m.withBinding(m.Describe(cell, mention.Referent)), true
 	}
-	if name != "" && found.Declared != nil {
-		return m.describe(*found.Declared), true
+	if strings.HasSuffix(code[:offset], ")") {
+		offset--
 	}
-	if i := slices.IndexFunc(found.Candidates, named(name)); i >= 0 {
-		return m.describe(found.Candidates[i]), true
-	}
-	if found.Callee != nil {
-		return describeFunction(found.Callee), true
+	if call, ok := cell.CallAt(offset); ok {
+		return describeFunction(call.Signatures), true
 	}
 	return Description{}, false
+}
+
+// Help is that of the Checker, with a variable's value.
+func (m *Machine) Help(topic string) (Description, error) {
+	description, err := m.Checker.Help(topic)
+	return m.withBinding(description), err
+}
+
+func (m *Machine) withBinding(description Description) Description {
+	v := description.variable
+	if v == nil || v.Type == nil {
+		return description
+	}
+	// A cell that is looked at again after it ran declares its variables anew.
+	if bound := m.scope.Variables[v.Key]; bound != nil && builtin.Consistent(bound.Type, v.Type) {
+		description.Binding = new(m.binding(bound))
+	}
+	return description
+}
+
+// Describe gives the help on what a name in a cell means. The Checker must be as it was when it analyzed the cell.
+func (c *Checker) Describe(cell *Analysis, meant types.Referent) Description {
+	return c.describe(meant.Candidate(cell.Program, c.environment()))
 }
 
 func named(name string) func(types.Candidate) bool {
@@ -54,7 +70,7 @@ func named(name string) func(types.Candidate) bool {
 
 // Help describes a name such as "print", "nn", "nn.matmul", "Tensor", "Tensor.rows", "x" or "x.rows", or the type of
 // any other expression. It runs nothing. An error is an *Error without a Site.
-func (m *Machine) Help(topic string) (Description, error) {
+func (c *Checker) Help(topic string) (Description, error) {
 	topic = strings.TrimPrefix(strings.TrimSpace(topic), "aner.")
 	e, src := parseTopic(topic)
 	switch e.(type) {
@@ -62,22 +78,22 @@ func (m *Machine) Help(topic string) (Description, error) {
 		message := fmt.Sprintf("there is nothing named %.40s; help() lists what there is", topic)
 		return Description{}, &Error{Kind: NameError, Message: message}
 	case *syntax.Name, *syntax.Select:
-		if description, ok := m.helpOnName(topic); ok {
+		if description, ok := c.helpOnName(topic); ok {
 			return description, nil
 		}
 	}
-	t, err := types.TypeOf(e, src, m.environment())
+	t, err := types.TypeOf(e, src, c.environment())
 	if err == nil {
-		description := m.describeType(t)
+		description := c.describeType(t)
 		if receiver := "(" + topic + ")."; cmp.Or(t.Hint(), t).Kind() == builtin.StructKind {
 			end := source.Span{Start: len(receiver), End: len(receiver)}
-			description.Help = memberListing(m.probe(receiver, end, placeholder).Candidates)
+			description.Help = memberListing(c.probe(receiver, end, placeholder).Candidates)
 		}
 		description.Signatures = []string{topic + ": " + t.Name}
 		return description, nil
 	}
 	if function, ok := strings.CutSuffix(topic, "()"); ok {
-		if description, ok := m.helpOnName(function); ok {
+		if description, ok := c.helpOnName(function); ok {
 			return description, nil
 		}
 	}
@@ -112,30 +128,30 @@ func Question(line string) (topic string, ok bool) {
 	return topic, topic != line && e != nil
 }
 
-func (m *Machine) helpOnName(name string) (Description, bool) {
+func (c *Checker) helpOnName(name string) (Description, bool) {
 	owner, member, dotted := strings.Cut(name, ".")
-	t := m.library.Type(owner)
-	if m.globals.Scope().Variables[owner] != nil {
+	t := c.library.Type(owner)
+	if c.scope.Variables[owner] != nil {
 		t = nil
 	}
-	if t != nil && dotted && m.library.Methods(t).Lookup(member) != nil {
-		return describeFunction(m.library.Methods(t).Lookup(member)), true
+	if t != nil && dotted && c.library.Methods(t).Lookup(member) != nil {
+		return describeFunction(c.library.Methods(t).Lookup(member)), true
 	}
 	word := wordAt(name, len(name))
-	found := m.probe(name, source.Span{Start: word.Start, End: word.Start}, "")
+	found := c.probe(name, source.Span{Start: word.Start, End: word.Start}, "")
 	if i := slices.IndexFunc(found.Candidates, named(name[word.Start:])); i >= 0 {
-		return m.describe(found.Candidates[i]), true
+		return c.describe(found.Candidates[i]), true
 	}
 	if t != nil && !dotted {
-		return m.describeType(t), true
+		return c.describeType(t), true
 	}
-	if space := m.library.Qualifier(name); space != nil {
-		return m.describe(types.Candidate{Name: name, Module: space}), true
+	if space := c.library.Qualifier(name); space != nil {
+		return c.describe(types.Candidate{Name: name, Module: space}), true
 	}
 	return Description{}, false
 }
 
-func (m *Machine) describe(candidate types.Candidate) Description {
+func (c *Checker) describe(candidate types.Candidate) Description {
 	switch v := candidate.Variable; {
 	case v != nil && v.Struct != nil:
 		return Description{
@@ -146,20 +162,20 @@ func (m *Machine) describe(candidate types.Candidate) Description {
 		return Description{Name: v.Name, Signatures: []string{line}, Help: memberListing(candidate.Members())}
 	case candidate.Signatures != nil:
 		description := describeFunction(candidate.Signatures)
-		if t := m.library.Type(description.Name); t != nil && candidate.Variable == nil {
-			description.Help += "\n\n" + m.describeType(t).Help
+		if t := c.library.Type(description.Name); t != nil && candidate.Variable == nil {
+			description.Help += "\n\n" + c.describeType(t).Help
 		}
 		return description
 	case v != nil:
-		return m.describeVariable(candidate)
+		return c.describeVariable(candidate)
 	case candidate.Module != nil:
 		module, line := candidate.Module, candidate.Name
-		if m.library.Module(line) != nil {
+		if c.library.Module(line) != nil {
 			line = "import aner." + line
 		}
 		return Description{Name: module.Name, Signatures: []string{line}, Help: module.Help + listing("Members", module)}
 	}
-	return m.describeType(candidate.Type)
+	return c.describeType(candidate.Type)
 }
 
 func describeFunction(signatures []*builtin.Signature) Description {
@@ -178,7 +194,7 @@ func describeFunction(signatures []*builtin.Signature) Description {
 	return description
 }
 
-func (m *Machine) describeVariable(candidate types.Candidate) Description {
+func (c *Checker) describeVariable(candidate types.Candidate) Description {
 	v := candidate.Variable
 	line := "let " + v.Name
 	if candidate.Kind == "property" {
@@ -186,26 +202,21 @@ func (m *Machine) describeVariable(candidate types.Candidate) Description {
 	} else if v.Mutable {
 		line = "var " + v.Name
 	}
-	description := Description{Name: v.Name, Signatures: []string{line}}
+	description := Description{Name: v.Name, Signatures: []string{line}, variable: v}
 	if v.Type != nil {
 		description.Signatures[0] += ": " + v.Type.Name
-		description.Help = listing("Methods", m.library.Methods(v.Type))
+		description.Help = listing("Methods", c.library.Methods(v.Type))
 	}
 	if candidate.Members != nil {
 		description.Help += memberListing(candidate.Members())
 	}
-	// A cell that is looked at again after it ran declares its variables anew.
-	if bound := m.globals.Scope().Variables[v.Key]; bound != nil && v.Type != nil && builtin.Consistent(bound.Type, v.Type) {
-		binding := m.binding(bound)
-		description.Binding = &binding
-	}
 	return description
 }
 
-func (m *Machine) describeType(t *builtin.Type) Description {
+func (c *Checker) describeType(t *builtin.Type) Description {
 	return Description{
 		Name: t.Name, Signatures: []string{"type " + t.Name},
-		Help: t.Help + listing("Static methods", m.library.Statics(t)) + listing("Methods", m.library.Methods(t)),
+		Help: t.Help + listing("Static methods", c.library.Statics(t)) + listing("Methods", c.library.Methods(t)),
 	}
 }
 

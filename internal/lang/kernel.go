@@ -12,8 +12,8 @@ import (
 )
 
 // checkKernels finds the first mistake of each kernel that a well-typed program or one of its new modules declares.
-func (m *Machine) checkKernels(program *Program) (mistakes []*Error) {
-	latest := m.globalsAfter(program)
+func (c *Checker) checkKernels(program *Program) (mistakes []*Error) {
+	latest := c.globalsAfter(program)
 	check := func(file *Program, via []Frame) {
 		for _, stmt := range file.Stmts {
 			declaration, ok := stmt.(*types.Function)
@@ -39,9 +39,9 @@ func (m *Machine) checkKernels(program *Program) (mistakes []*Error) {
 
 // globalsAfter gives the declarations that there will be once a program has run. A global that has another type by
 // then is left to the launch, which refuses it as a call of any function would.
-func (m *Machine) globalsAfter(program *Program) lower.Globals {
+func (c *Checker) globalsAfter(program *Program) lower.Globals {
 	return func(v *types.Variable) (*types.Variable, builtin.Value) {
-		now := cmp.Or(program.Globals[v.Key], m.globals.Scope().Variables[v.Key])
+		now := cmp.Or(program.Globals[v.Key], c.scope.Variables[v.Key])
 		if now == nil || now.Type != v.Type {
 			now = v
 		}

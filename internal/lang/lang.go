@@ -7,12 +7,10 @@ package lang
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"aner-kernel/internal/input"
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/lang/interp"
 	"aner-kernel/internal/lang/source"
@@ -44,96 +42,16 @@ const (
 	InternalError = source.InternalError
 )
 
-// MaxSourceBytes is the size of the longest Source.
-const MaxSourceBytes = 16 << 20
-
-var errTooLong = &Error{Kind: LimitError, Message: "the source is longer than the limit of 16 MiB; keep data in files"}
-
-// bytesPerToken is about what the trees and the code of a program take for each of its tokens.
-const bytesPerToken = 160
-
 // A Machine holds the bindings of one notebook or program. It is not safe for concurrent use.
 type Machine struct {
-	library *builtin.Library
-	memory  builtin.Reserver
+	Checker
 	globals *interp.Machine
 }
 
 // NewMachine makes a Machine with no bindings. The memory limit may be nil.
 func NewMachine(library *builtin.Library, memory builtin.Reserver) *Machine {
-	return &Machine{library: library, memory: memory, globals: interp.NewMachine(memory)}
-}
-
-// Check gives a Program for the next Run, or else every static error in the order of the text. It changes nothing.
-func (m *Machine) Check(src *Source) (*Program, []*Error) {
-	if err := m.admitSource(src); err != nil {
-		return nil, []*Error{err}
-	}
-	if src.Name != "" && src.Path == "" {
-		src.Path, _ = realPath(src.Name) // a name need not be that of a file
-	}
-	file, errors := syntax.Parse(src)
-	// A CR alone is white space, so it does harm only as a line's end: a comment would swallow all that follows.
-	if input.EndsLinesInCR(src.Text) && (len(errors) > 0 || strings.Contains(src.Text, "//")) {
-		return nil, []*Error{{Kind: SyntaxError, Message: errLinesEndInCR.Error(), Site: src.At(source.Span{})}}
-	}
-	program, typeErrors := types.Check(file, m.environment())
-	if errors = append(errors, typeErrors...); len(errors) == 0 {
-		errors = m.checkKernels(program)
-	}
-	if len(errors) > 0 {
-		slices.SortStableFunc(errors, func(a, b *Error) int { return startIn(a) - startIn(b) })
-		return nil, errors
-	}
-	return program, nil
-}
-
-// startIn gives the offset of a static error, or of the import that led to it.
-func startIn(err *Error) int {
-	if len(err.Stack) > 0 {
-		return err.Stack[0].Site.Start
-	}
-	return err.Site.Start
-}
-
-func (m *Machine) environment() types.Environment {
-	return types.Environment{Library: m.library, Earlier: m.globals.Scope(), Read: m.readModule}
-}
-
-func (m *Machine) admitSource(src *Source) *Error {
-	if err := m.admit(src.Text); err != nil {
-		failure := interp.Classify(err)
-		failure.Site = src.At(source.Span{})
-		return failure
-	}
-	offset, problem := len(input.ValidPrefix(src.Text)), ""
-	switch {
-	case input.IsUTF16(src.Text):
-		offset, problem = 0, "UTF-16 text"
-	case offset < len(src.Text):
-		problem = fmt.Sprintf("not UTF-8 text, at the byte 0x%02x", src.Text[offset])
-	default:
-		return nil
-	}
-	message := "the source is " + problem + "; save it as UTF-8"
-	return &Error{Kind: SyntaxError, Message: message, Site: src.At(source.Span{Start: offset, End: offset})}
-}
-
-// admit refuses a text that is too large to parse. A short one is always let in, so that a user who has filled the
-// memory can still free some.
-func (m *Machine) admit(text string) error {
-	const short = 64 << 10
-	if len(text) > MaxSourceBytes {
-		return errTooLong
-	}
-	if m.memory == nil || len(text) <= short {
-		return nil
-	}
-	tokens := 0
-	for scanner := syntax.NewScanner(text); scanner.Next().Kind != syntax.EndToken; {
-		tokens++
-	}
-	return m.memory.Reserve(tokens * bytesPerToken)
+	globals := interp.NewMachine(memory)
+	return &Machine{Checker: Checker{library: library, memory: memory, scope: globals.Scope()}, globals: globals}
 }
 
 // RunOptions are the settings of one Run.

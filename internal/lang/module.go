@@ -14,8 +14,41 @@ import (
 
 var errLinesEndInCR = errors.New("the lines end in CR alone; save the file with LF or CRLF")
 
-// readModule reads the file that an import names: beside the importing file, or for a cell in the working directory.
-func (m *Machine) readModule(name string, importer *Source) (*Source, error) {
+// Files says where imports are found. The zero value is the disk, as seen from the working directory.
+type Files struct {
+	// Folder is where the imports of a cell start.
+	Folder string
+	// Unsaved gives an editor's text of the file with a FilePath, if it has one. It may be nil.
+	Unsaved func(path string) (text string, ok bool)
+}
+
+// FilePath gives the Path that a Source has if it is read from a file of this name, which need not exist yet.
+func FilePath(name string) string {
+	path, err := realPath(name)
+	if folder := filepath.Dir(name); err != nil && folder != name && len(name) <= longestFilePath {
+		return filepath.Join(FilePath(folder), filepath.Base(name))
+	} else if err != nil {
+		return name
+	}
+	return path
+}
+
+// longestFilePath is Linux's limit, and bounds the search for the part of a path that exists.
+const longestFilePath = 4096
+
+// Read gives the Path and the text of a file.
+func (f Files) Read(name string) (path, text string, err error) {
+	if f.Unsaved != nil {
+		path = FilePath(name)
+		if text, ok := f.Unsaved(path); ok {
+			return path, text, nil
+		}
+	}
+	return readSource(name)
+}
+
+// readModule reads the file that an import names: beside the importing file, or for a cell in the Folder.
+func (c *Checker) readModule(name string, importer *Source) (*Source, error) {
 	if len(name) > input.LongestPath {
 		return nil, errors.New("this is too long to be a path")
 	}
@@ -26,11 +59,13 @@ func (m *Machine) readModule(name string, importer *Source) (*Source, error) {
 	src, path := &Source{Name: name}, name
 	if !filepath.IsAbs(name) && importer.Path != "" {
 		src.Name, path = filepath.Join(filepath.Dir(importer.Name), name), filepath.Join(filepath.Dir(importer.Path), name)
+	} else if !filepath.IsAbs(name) && c.files.Folder != "" {
+		path = filepath.Join(c.files.Folder, name)
 	}
-	if src.Path, src.Text, err = readSource(path); err != nil {
+	if src.Path, src.Text, err = c.files.Read(path); err != nil {
 		return nil, unreadable(path, err)
 	}
-	if failure := m.admitSource(src); failure != nil {
+	if failure := c.admitSource(src); failure != nil {
 		failure.Message = fmt.Sprintf("cannot import %s, line %d: %s", src.Name, failure.Site.Line(), failure.Message)
 		return nil, failure
 	}

@@ -52,7 +52,9 @@ func (c *checker) callTo(callee meaning, e *syntax.Call, want *builtin.Type) Exp
 	if callee.signatures == nil {
 		return invalid
 	}
-	return c.apply(callee, args, span, want)
+	called := c.apply(callee, args, span, want)
+	c.noteCall(e, callee, called)
+	return called
 }
 
 // apply calls the signature that suits the arguments, or says why none does.
@@ -138,6 +140,7 @@ func (c *checker) callee(e *syntax.Call) meaning {
 	if load, ok := resolved.value.(*Load); ok && c.declaredBelow(load.Variable, load.Span) {
 		signatures := c.library.Module("").Lookup(load.Variable.Name)
 		if signatures != nil && !is(load.Type(), builtin.FunctionKind) {
+			c.mention(&syntax.Name{Span: load.Span, Text: load.Variable.Name}, Referent{Signatures: signatures})
 			return meaning{signatures: signatures}
 		}
 	}

@@ -28,6 +28,8 @@ type compilation struct {
 	library *builtin.Library
 	globals map[string]*Variable // by key
 	hinted  map[*Variable]*builtin.Type
+	// lenient is set for an editor, which wants the members even of an imported file that has errors.
+	lenient bool
 	loader
 }
 
@@ -49,6 +51,7 @@ type checker struct {
 	closures []*openClosure         // those around the place, the outermost first
 	loops    int
 	probe    probe
+	info     *Info // nil unless an editor asks, and in an imported file
 
 	comments  map[syntax.Expr]source.Span // by the operand that each follows
 	divisions []*source.Site
@@ -59,10 +62,12 @@ type checker struct {
 }
 
 // Check checks a file, and those that it imports. The Program is usable only if the file had no syntax errors and there
-// are none of these.
-func Check(file *syntax.File, env Environment) (*Program, []*source.Error) {
+// are none of these. What the checker learns about the file goes into info, unless that is nil.
+func Check(file *syntax.File, env Environment, info *Info) (*Program, []*source.Error) {
 	c := newChecker(file, env)
+	c.info, c.lenient = info, info != nil
 	program := c.program()
+	info.sort()
 	if last := len(program.Stmts) - 1; last >= 0 && !file.HidesResult {
 		if stmt, ok := program.Stmts[last].(*Evaluate); ok && stmt.X.Type() != builtin.UnitType {
 			program.Stmts[last] = &Return{Span: stmt.Span, Value: convert(stmt.X, builtin.AnyType)}

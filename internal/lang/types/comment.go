@@ -30,6 +30,7 @@ func (c *checker) noteDivision(dividend syntax.Expr, isStatement bool) {
 		source.Span{Start: comment.Start + len(operator), End: comment.Start + len(code)})
 	trial := *c
 	trial.errors, trial.quiet, trial.closures = source.Errors{Source: c.file.Source}, true, nil
+	trial.info = nil
 	if likely(trial.expr(divisor, nil).Type()) == builtin.IntType && trial.errors.List == nil {
 		c.divisions = append(c.divisions, c.file.Source.At(comment))
 	}

@@ -167,7 +167,7 @@ func (c *checker) tuplePart(tuple Expr, e *syntax.Select) Expr {
 	parts := tuple.Type().Parts()
 	c.offer(e.Member, func() (candidates []Candidate) {
 		for i, t := range parts {
-			candidates = append(candidates, property(&Variable{Name: strconv.Itoa(i), Type: t}))
+			candidates = append(candidates, c.candidate(&Variable{Name: strconv.Itoa(i), Type: t, isField: true}))
 		}
 		return candidates
 	})
@@ -176,9 +176,8 @@ func (c *checker) tuplePart(tuple Expr, e *syntax.Select) Expr {
 		return c.fail(source.NameError, e.Member.Span, "%s has no part %.40s; its parts are %s.0 to %[3]s.%d",
 			a(tuple.Type()), e.Member.Text, c.subject(e.X.Where()), len(parts)-1)
 	}
+	if c.info != nil {
+		c.mention(e.Member, Referent{Variable: &Variable{Name: e.Member.Text, Type: parts[position], isField: true}})
+	}
 	return &Part{node: node{parts[position], e.Span}, X: tuple, Position: position}
-}
-
-func property(field *Variable) Candidate {
-	return Candidate{Name: field.Name, Kind: "property", Variable: field}
 }

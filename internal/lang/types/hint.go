@@ -93,6 +93,9 @@ func (c *checker) typeOf(v *Variable) *builtin.Type {
 	if t, ok := c.hinted[v]; ok {
 		return t
 	}
+	if t, ok := c.env.Earlier.hinted[v]; ok {
+		return t
+	}
 	return v.Type
 }
 

@@ -22,6 +22,7 @@ type Module struct {
 
 	members map[string]*Variable
 	imports []fileImport
+	flawed  bool // it has errors, and only an editor sees it
 }
 
 func (m *Module) String() string { return m.Program.Source.Name }
@@ -56,6 +57,7 @@ func (c *checker) importFile(stmt *syntax.ImportFile) Stmt {
 	site := c.file.Source.At(stmt.Span)
 	module, err := c.loadModule(stmt.File.Text, site)
 	v := c.variable(name, ModuleType, false)
+	c.mention(&syntax.Name{Span: stmt.File.Span, Text: name.Text}, Referent{Variable: v})
 	switch token := syntax.NewScanner(name.Text).Next(); {
 	case err != nil && c.isLibrary(stmt.File.Text):
 		c.fail(source.NameError, stmt.File.Span, "quotes are for a file of your own; write import aner.%s",
@@ -113,7 +115,7 @@ func (shared *compilation) loadModule(name string, site *source.Site) (*Module, 
 }
 
 func (shared *compilation) isUnchanged(module *Module, src *source.Source) bool {
-	if module == nil || module.Program.Source.Text != src.Text {
+	if module == nil || module.flawed || module.Program.Source.Text != src.Text {
 		return false
 	}
 	for _, imported := range module.imports {
@@ -133,7 +135,8 @@ func (shared *compilation) checkModule(src *source.Source) *Module {
 	for _, mistake := range mistakes {
 		mistake.Stack = module.Via
 	}
-	if shared.moduleErrors = append(shared.moduleErrors, mistakes...); mistakes != nil {
+	shared.moduleErrors = append(shared.moduleErrors, mistakes...)
+	if module.flawed = mistakes != nil; module.flawed && !shared.lenient {
 		return nil
 	}
 	shared.toRun = append(shared.toRun, module)
@@ -157,7 +160,10 @@ func (c *checker) exported(alias *Variable, name *syntax.Name) *Variable {
 	candidates := func() []Candidate { return c.moduleMemberCandidates(module) }
 	c.offer(name, candidates)
 	v := module.members[name.Text]
-	if v == nil {
+	c.mention(name, Referent{Variable: v})
+	if v == nil && module.flawed {
+		return nil
+	} else if v == nil {
 		c.fail(source.NameError, name.Span, "the module %s has no member %s%s", alias.Name, name.Text,
 			c.suggestOrList(alias.Name, name.Text, candidates))
 	} else if why := whyPrivate(v); why != "" {

@@ -34,10 +34,12 @@ func (c *checker) resolve(e syntax.Expr, call *syntax.Call) meaning {
 			}
 			if space := c.builtinQualifier(name, e.Member, call != nil); space != nil {
 				c.offer(name, c.qualifierCandidates)
+				c.mention(name, Referent{Module: space})
 				return c.member(space, name.Text, e)
 			}
 			if v := c.lookup(name.Text); v != nil && v.Module != "" {
 				c.offer(name, c.nameCandidates)
+				c.mention(name, Referent{Variable: v})
 				return c.moduleMember(v, e)
 			}
 			if fix := c.foreignMember(name.Text, e.Member.Text); fix != "" {
@@ -69,6 +71,7 @@ func builtinMeaning(signatures []*builtin.Signature, span source.Span) meaning {
 func (c *checker) name(name *syntax.Name) meaning {
 	c.offer(name, c.nameCandidates)
 	v := c.lookup(name.Text)
+	c.mentionName(name, v)
 	if v != nil && v.Module == "" {
 		return meaning{value: c.load(v, name.Span)}
 	}
@@ -109,12 +112,14 @@ func (c *checker) qualifier(name *syntax.Name, member string, call *syntax.Call)
 	switch {
 	case module != nil:
 		c.offer(name, c.moduleCandidates)
+		c.mention(name, Referent{Module: module})
 		if !c.imported(name.Text) && !c.asking {
 			c.fail(source.NameError, name.Span, "%s is not imported; add import aner.%[1]s", name.Text)
 		}
 		return module, "the module " + name.Text
 	case t != nil:
 		c.offer(name, c.typeCandidates)
+		c.mention(name, Referent{Type: t})
 		if c.asking && c.library.Statics(t).Signatures == nil {
 			return c.library.Methods(t), "the type " + name.Text
 		}
@@ -190,6 +195,7 @@ func (c *checker) member(space *builtin.Namespace, owner string, e *syntax.Selec
 	name := e.Member.Text
 	switch signatures := space.Lookup(name); {
 	case signatures != nil:
+		c.mention(e.Member, Referent{Signatures: signatures})
 		return builtinMeaning(signatures, e.Span)
 	case space.Unimplemented(name):
 		c.unimplemented(e.Span, space.Name+"."+name)
@@ -222,6 +228,7 @@ func (c *checker) method(receiver Expr, e *syntax.Select) meaning {
 	candidates := func() []Candidate { return members(methods) }
 	c.offer(e.Member, candidates)
 	if signatures := methods.Lookup(name); signatures != nil {
+		c.mention(e.Member, Referent{Signatures: signatures})
 		return meaning{signatures: signatures, receiver: receiver}
 	}
 	advice := c.whyNoMethod(receiver, e)

@@ -25,19 +25,14 @@ type Candidate struct {
 type Finding struct {
 	// Candidates lists all that could be named there.
 	Candidates []Candidate
-	// Declared is set if the name is being declared.
-	Declared *Candidate
-	// Callee holds the signatures of the innermost call around the place.
-	Callee []*builtin.Signature
 	// Labels lists the parameters that could be named there, and Choices the strings that could be passed.
 	Labels, Choices []string
 }
 
 type probe struct {
-	offset   int // -1 for none
-	found    Finding
-	declared *Variable
-	isField  bool // what is declared is one
+	offset int // -1 for none
+	found  Finding
+	inCall bool // the innermost call around the offset has been seen
 	// startsStatement is set if a keyword such as "while" could stand at the offset.
 	startsStatement bool
 }
@@ -45,12 +40,8 @@ type probe struct {
 // Probe checks a file, errors and all, to learn about the name or string that starts at an offset.
 func Probe(file *syntax.File, env Environment, offset int) Finding {
 	c := newChecker(file, env)
-	c.probe.offset = offset
-	if c.program(); c.probe.isField {
-		c.probe.found.Declared = new(property(c.probe.declared))
-	} else if c.probe.declared != nil {
-		c.probe.found.Declared = new(c.candidate(c.probe.declared))
-	}
+	c.probe.offset, c.lenient = offset, true
+	c.program()
 	return c.probe.found
 }
 
@@ -61,10 +52,13 @@ func (c *checker) offer(name *syntax.Name, candidates func() []Candidate) {
 	}
 }
 
-// probeOnly shows the probe an expression that is not otherwise checked.
+// probeOnly shows an editor an expression that is not otherwise checked.
 func (c *checker) probeOnly(e syntax.Expr) {
-	if c.probe.offset >= 0 {
+	if c.probe.offset >= 0 || c.info != nil {
+		errors, quiet := c.errors, c.quiet
+		c.errors.List, c.quiet = nil, true
 		c.resolve(e, nil)
+		c.errors, c.quiet = errors, quiet
 	}
 }
 
@@ -87,10 +81,10 @@ func (c *checker) offerTypes(e syntax.Expr) {
 // offerArguments tells the probe about a call around it. The first argument in the text has position first.
 func (c *checker) offerArguments(call *syntax.Call, signatures []*builtin.Signature, first int) {
 	found, offset := &c.probe.found, c.probe.offset
-	if offset < call.Callee.Where().End || offset >= call.End || found.Callee != nil {
+	if offset < call.Callee.Where().End || offset >= call.End || c.probe.inCall {
 		return
 	}
-	found.Callee = signatures
+	c.probe.inCall = signatures != nil
 	for i, arg := range call.Args {
 		_, isName := arg.Value.(*syntax.Name)
 		atValue := arg.Value.Where().Start == offset
@@ -174,10 +168,13 @@ func (c *checker) candidate(v *Variable) Candidate {
 	if v.Signature != nil {
 		found.Name, found.Kind, found.Signatures = v.Signature.Name, "function", []*builtin.Signature{v.Signature}
 	}
-	if v.Struct != nil {
+	switch {
+	case v.Struct != nil:
 		found.Kind = "type"
-	} else if v.Module != "" {
+	case v.Module != "":
 		found.Kind = "module"
+	case v.isField:
+		found.Kind = "property"
 	}
 	return found
 }

@@ -19,6 +19,32 @@ type Scope struct {
 	Imports map[string]bool
 	// Modules holds, by its path, each imported file that has run.
 	Modules map[string]*Module
+
+	hinted map[*Variable]*builtin.Type // what Assume keeps, where a run changes the variables themselves
+}
+
+// NewScope makes an empty Scope.
+func NewScope() *Scope {
+	return &Scope{
+		Variables: map[string]*Variable{}, Imports: map[string]bool{}, Modules: map[string]*Module{},
+		hinted: map[*Variable]*builtin.Type{},
+	}
+}
+
+// Assume adds what a program would leave if it ran to its end. The program may have errors, and does not change.
+func (s *Scope) Assume(program *Program) {
+	for _, module := range program.Modules {
+		s.Modules[module.Program.Source.Path] = module
+	}
+	for _, name := range program.Imports {
+		s.Imports[name] = true
+	}
+	for key, v := range program.Globals {
+		if s.Variables[key] = v; s.Imports[key] {
+			s.Imports[key] = false
+		}
+	}
+	maps.Copy(s.hinted, program.Hinted)
 }
 
 // A Variable is a declared name: a let, a var, a parameter, a function, a struct or an imported file.
@@ -47,6 +73,7 @@ type Variable struct {
 	Module string
 
 	defaults map[int]*Variable // by position, the function that gives each
+	isField  bool              // of a struct, or it is a part of a tuple
 	inLoop   bool              // it is the variable of a for
 	block    int               // the index of its block
 	shares   *Variable         // an earlier name of the same container, which keeps the hint for both
@@ -71,9 +98,7 @@ func (v *Variable) Dependents() []*Variable {
 
 func (c *checker) variable(name *syntax.Name, t *builtin.Type, mutable bool) *Variable {
 	v := &Variable{Name: name.Text, Type: t, Mutable: mutable, Site: c.file.Source.At(name.Span)}
-	if name.Start == c.probe.offset {
-		c.probe.declared = v
-	}
+	c.mention(name, Referent{Variable: v})
 	return v
 }
 
@@ -150,6 +175,7 @@ func (c *checker) importModule(stmt *syntax.Import) {
 		c.offer(last, c.moduleCandidates)
 	}
 	exists := last.Text != "" && c.library.Module(last.Text) != nil
+	c.mention(last, Referent{Module: c.library.Module(last.Text)})
 	if exists && !slices.Contains(c.imports, last.Text) {
 		c.imports = append(c.imports, last.Text)
 	}

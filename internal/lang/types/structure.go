@@ -26,6 +26,13 @@ func (s *Struct) has(member string) bool {
 	return s.methods[member] != nil || slices.Contains(s.Type.Fields(), member)
 }
 
+func (s *Struct) member(name string) *Variable {
+	if position := slices.Index(s.Type.Fields(), name); position >= 0 {
+		return s.fields[position]
+	}
+	return s.methods[name]
+}
+
 // structName declares a struct, whose fields may name structs that come later.
 func (c *checker) structName(e *syntax.Struct) *Variable {
 	v := c.variable(e.Name, nil, false)
@@ -78,7 +85,7 @@ func (c *checker) structMembers(e *syntax.Struct, v *Variable) []Stmt {
 			c.fail(source.TypeError, e.Fields[i].Type.Span, "%s cannot hold itself, since no first one could be made; "+
 				"hold a List<%s>, which may be empty", a(declared.Type), v.Name)
 		}
-		c.probe.isField = c.probe.isField || field == c.probe.declared
+		field.isField = true
 		made.Parts = append(made.Parts, field.Read(e.Name.Span))
 	}
 	maker.Body = returning(made)
@@ -156,6 +163,7 @@ func (c *checker) structMember(receiver Expr, e *syntax.Select) meaning {
 	c.offer(e.Member, candidates)
 	if position := slices.Index(t.Fields(), name); position >= 0 {
 		field := declared.fields[position]
+		c.mention(e.Member, Referent{Variable: field})
 		if !c.isCurrent(field.Type, &Variable{Name: t.Name, Site: field.Site}, e.Member.Span) {
 			return meaningless
 		}
@@ -169,6 +177,7 @@ func (c *checker) structMember(receiver Expr, e *syntax.Select) meaning {
 		}
 		return meaningless
 	}
+	c.mention(e.Member, Referent{Variable: method})
 	if load := c.load(method, e.Span); load.Type() != nil {
 		return meaning{value: load, signatures: []*builtin.Signature{method.Signature}, receiver: receiver}
 	}
@@ -181,6 +190,7 @@ func (c *checker) memberWithoutValue(maker *Variable, e *syntax.Select) meaning 
 	c.offer(e.Member, candidates)
 	name, fix := e.Member.Text, "; make a value with "+maker.Signature.Text
 	if maker.Struct.has(name) {
+		c.mention(e.Member, Referent{Variable: maker.Struct.member(name)})
 		fix = "; its fields and methods belong to each value, as in " + maker.Name + "(…)." + name
 		if maker.Struct.methods[name] != nil {
 			fix += "(…), or in a closure fn(x) => x." + name + "(…)"
@@ -198,7 +208,7 @@ func (c *checker) structCandidates(declared *Struct) (candidates []Candidate) {
 	}
 	for _, field := range declared.fields {
 		if field.Name != "" {
-			candidates = append(candidates, property(field))
+			candidates = append(candidates, c.candidate(field))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(declared.methods)) {

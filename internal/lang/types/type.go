@@ -90,17 +90,21 @@ func oneItemType(container *builtin.Type, item string) string {
 func (c *checker) namedType(module, name *syntax.Name) *builtin.Type {
 	if module != nil {
 		if v := c.topLevel(module.Text); v != nil && v.Module != "" {
+			c.mention(module, Referent{Variable: v})
 			return c.moduleType(v, name)
 		}
+		c.mention(module, Referent{Module: c.library.Module(module.Text)})
 		if c.library.Module(module.Text) == nil {
 			c.fail(source.NameError, module.Span, "there is no module %s; a type's name needs none", module.Text)
 		}
 	}
 	c.offer(name, c.typeCandidates)
 	if v := c.topLevel(name.Text); module == nil && v != nil && v.Struct != nil {
+		c.mention(name, Referent{Variable: v})
 		return v.Struct.Type
 	}
 	t := c.library.Type(name.Text)
+	c.mention(name, Referent{Type: t})
 	switch {
 	case t != nil || name.Text == "":
 	case c.library.Module("").Unimplemented(name.Text):
