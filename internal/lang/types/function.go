@@ -56,7 +56,8 @@ func (c *checker) parameters(function *Function, signature *builtin.Signature, p
 				c.fail(source.TypeError, param.Type.Span, "only a Buffer can be out, but %s is %s", name, a(t))
 			}
 		}
-		function.Params = append(function.Params, c.variable(param.Name, t, true))
+		v := c.variable(param.Name, t, true)
+		function.Params, v.isLabel = append(function.Params, v), true
 		signature.Params = append(signature.Params,
 			builtin.Param{Name: name, Types: []*builtin.Type{t}, Computed: param.Default != nil})
 	}

@@ -74,6 +74,7 @@ type Variable struct {
 
 	defaults map[int]*Variable // by position, the function that gives each
 	isField  bool              // of a struct, or it is a part of a tuple
+	isLabel  bool              // it is a field, or a parameter of a declared function
 	inLoop   bool              // it is the variable of a for
 	block    int               // the index of its block
 	shares   *Variable         // an earlier name of the same container, which keeps the hint for both
@@ -84,6 +85,9 @@ func (v *Variable) Read(span source.Span) Expr { return &Load{node: node{v.Type,
 
 // Listed reports whether a cell can name a global as it is.
 func (v *Variable) Listed() bool { return v.Key == v.Name }
+
+// CanBeImported reports whether another file could name it: as a global, a member, or the label of an argument.
+func (v *Variable) CanBeImported() bool { return v.Module == "" && (v.Key != "" || v.isLabel) }
 
 // Dependents gives the globals that were declared with this one: its defaults, and its methods with theirs.
 func (v *Variable) Dependents() []*Variable {
