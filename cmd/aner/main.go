@@ -13,6 +13,7 @@ import (
 
 	"aner-kernel/cmd/internal/runflags"
 	"aner-kernel/cmd/internal/version"
+	"aner-kernel/internal/editor/lsp"
 	"aner-kernel/internal/selfcheck"
 	"aner-kernel/session"
 )
@@ -28,6 +29,7 @@ const usage = `Usage:
   aner [run] FILE [flags]   run a program
   aner check FILE           list a program's static errors, without running it
   aner [repl] [flags]       start a prompt
+  aner lsp                  serve an editor as a language server, on standard input and output
   aner doctor               describe the devices, their compilers, the processor and the kernelspecs
   aner --version
   aner --binary
@@ -62,6 +64,11 @@ func run(args []string) int {
 		t.print("Aner " + version.Number + "\n")
 	case "binary":
 		status = printOwnPath(t)
+	case "lsp":
+		if err := lsp.Serve(os.Stdin, os.Stdout, version.Number, call.options.MaxMemory); err != nil {
+			t.warn("aner: " + err.Error())
+			status = exitFailed
+		}
 	case "doctor":
 		t.print(doctor())
 	default:
@@ -112,6 +119,7 @@ func parse(args []string) (call invocation, help string, err error) {
 	set.SortFlags = false
 	flags := runflags.Add(set)
 	set.Bool("strict-declarations", false, "accepted, though declarations are always strict")
+	set.Bool("stdio", false, "accepted, since some editors pass it to a language server")
 	wantsVersion := set.Bool("version", false, "print the version")
 	wantsBinary := set.Bool("binary", false, "print the path of this program")
 	wantsHelp := set.BoolP("help", "h", false, "print this help")
@@ -134,7 +142,7 @@ func parse(args []string) (call invocation, help string, err error) {
 
 func parseOperands(words []string) (invocation, error) {
 	call := invocation{command: "run"}
-	commands := []string{"run", "check", "repl", "doctor"}
+	commands := []string{"run", "check", "repl", "lsp", "doctor"}
 	if len(words) == 0 {
 		call.command = "repl"
 	} else if slices.Contains(commands, words[0]) {
