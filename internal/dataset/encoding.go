@@ -127,9 +127,9 @@ func (e Encoding) Spans(yield func(name string, width int) bool) {
 	}
 }
 
-// HasBool reports whether a column is one of Bools, which only later checkpoints know.
-func (e Encoding) HasBool() bool {
-	return slices.ContainsFunc(e, func(c column) bool { return c.Kind == boolColumn })
+// HasLaterParts reports whether a column has what a reader of version 5 checkpoints would refuse, or pass over.
+func (e Encoding) HasLaterParts() bool {
+	return slices.ContainsFunc(e, func(c column) bool { return c.Kind == boolColumn || len(c.MissingText) > 0 })
 }
 
 func (e Encoding) names() []string {

@@ -146,7 +146,7 @@ func (m *Model) hasLaterParts(version int) bool {
 	later := func(name string) bool {
 		return !slices.Contains(strings.Fields("dense relu tanh sigmoid cross_entropy mse adam sgd"), name)
 	}
-	return m.Regression() || m.classWeights != nil || m.decision.Threshold != nil || m.columns.HasBool() ||
+	return m.Regression() || m.classWeights != nil || m.decision.Threshold != nil || m.columns.HasLaterParts() ||
 		!m.resume.isZero() || later(m.loss) || version >= optimizerVersion && later(m.optimizer) ||
 		slices.ContainsFunc(m.network.Layers(), func(l training.Layer) bool { return later(l.Kind) })
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"aner-kernel/internal/dataset"
+	"aner-kernel/internal/frame/csv"
 	"aner-kernel/internal/safetensors"
 	"aner-kernel/internal/tensor"
 )
@@ -37,11 +39,14 @@ func TestAFileIsVersion6OnlyIfItMustBe(t *testing.T) {
 	l := newLab(t)
 	plain := l.fit(l.irisPlan(), FitOptions{Epochs: 1, Rate: 0.1})
 	weighted := l.fit(l.irisPlan(), FitOptions{Epochs: 1, Rate: 0.1, ClassWeights: ClassWeights{Balanced: true}})
+	gaps := must(dataset.ReadCSV(l.Context, csvFile(t, "soil,y\nclay,a\n-,b\n"),
+		dataset.Options{Target: "y", Missing: "impute", Format: csv.Format{MissingText: []string{"-"}}}))
+	marked := must(must(Classifier(l.Context, networkOf(1, 2, 2), PlanOptions{})).Fit(l.Context, gaps, FitOptions{Epochs: 1, Rate: 1}))
 	for sections := weightsVersion; sections <= trainingVersion; sections++ {
 		if d := plain.describe(sections); d.Version != sections || d.Target != "species" {
 			t.Errorf("a plain classifier's %d sections are version %d, of %q", sections, d.Version, d.Target)
 		}
-		for _, m := range []*Model{weighted, must(Load(l.Context, regressionFixture)), must(Load(l.Context, imagesFixture))} {
+		for _, m := range []*Model{weighted, marked, must(Load(l.Context, regressionFixture)), must(Load(l.Context, imagesFixture))} {
 			again := must(readBytes(bytesOf(t, m, sections), nil))
 			if wantSame(t, sections, again, m); again.version != sections || m.describe(sections).Version != extendedVersion {
 				t.Errorf("%d sections of %v came back as %d", sections, m, again.version)
