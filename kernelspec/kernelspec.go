@@ -162,7 +162,7 @@ func write(dir string, spec Spec) error {
 		Language:        language,
 		InterruptMode:   "message",
 		ProtocolVersion: "5.5",
-		Metadata:        map[string]any{"debugger": false},
+		Metadata:        map[string]any{"debugger": true},
 	}, "", "  ")
 	if err != nil {
 		return err

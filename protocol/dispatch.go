@@ -10,7 +10,10 @@ import (
 	"aner-kernel/protocol/internal/socket"
 )
 
-const executeRequest = "execute_request"
+const (
+	executeRequest = "execute_request"
+	debugRequest   = "debug_request"
+)
 
 // A request is a message on the shell or control channel, with the way back to its sender.
 type request struct {
@@ -40,6 +43,8 @@ func handlerFor(kind string) (handle handler, waits bool) {
 		return (*Server).isComplete, true
 	case "history_request":
 		return (*Server).recall, true
+	case debugRequest:
+		return (*Server).debug, false
 	case "kernel_info_request":
 		return (*Server).kernelInfo, false
 	case "comm_info_request":
@@ -62,11 +67,14 @@ func (s *Server) receive(ctx context.Context, channel int, from *socket.Peer, fr
 		return
 	}
 	r := &request{message: m, channel: channel, from: from, received: time.Now()}
-	if _, waits := handlerFor(r.kind); waits || channel == shellChannel {
+	switch _, waits := handlerFor(r.kind); {
+	case r.kind == debugRequest:
+		s.debugQueue.add(r)
+	case waits || channel == shellChannel:
 		s.queue.add(r)
-		return
+	default:
+		s.answer(ctx, r)
 	}
-	s.answer(ctx, r)
 }
 
 func (s *Server) answer(ctx context.Context, r *request) {
@@ -111,7 +119,10 @@ func (s *Server) protect(run func() error) (err error) {
 }
 
 func (s *Server) kernelInfo(context.Context, *request) (object, error) {
-	info := s.kernel.Info
+	info, features := s.kernel.Info, []string{}
+	if s.kernel.Debug != nil {
+		features = append(features, "debugger")
+	}
 	return object{
 		"status":                 "ok",
 		"protocol_version":       protocolVersion,
@@ -120,8 +131,8 @@ func (s *Server) kernelInfo(context.Context, *request) (object, error) {
 		"language_info":          info.Language,
 		"banner":                 info.Banner,
 		"help_links":             []object{},
-		"debugger":               false,
-		"supported_features":     []string{},
+		"debugger":               s.kernel.Debug != nil,
+		"supported_features":     features,
 	}, nil
 }
 

@@ -1,7 +1,7 @@
 // Package protocol serves version 5.5 of the Jupyter messaging protocol for any language.
 //
 // A language fills in a [Kernel]; a [Server] does the rest: sockets, signing, status messages, the execution count,
-// history, interrupts and aborting the queue after an error. There is no debugger, subshell or comm target.
+// history, interrupts and aborting the queue after an error. There is no subshell or comm target.
 package protocol
 
 import (
@@ -25,6 +25,10 @@ type Kernel struct {
 	Inspect func(code string, cursor int) Bundle
 	// IsComplete tells a console whether to run the code or, if it is Incomplete, how to indent the next line.
 	IsComplete func(code string) (status Completeness, indent string)
+	// Debug answers a request of the Debug Adapter Protocol, with Jupyter's additions to it. It alone is called while
+	// another function runs, one request at a time. An interrupt cancels the context. It may keep publish, which sends
+	// an event to all clients. All three messages are JSON objects.
+	Debug func(ctx context.Context, request []byte, publish func(event []byte)) (response []byte)
 
 	// Log receives dropped messages, dropped clients and panics. Nil discards them.
 	Log *slog.Logger

@@ -32,6 +32,7 @@ type Server struct {
 
 	publishing sync.Mutex // gives all subscribers one order
 	queue      *queue
+	debugQueue *queue // apart, since its requests must pass a paused cell, and an interrupt must pass them
 	prompts    prompts
 
 	// Only the goroutine that works through the queue uses these.
@@ -63,6 +64,7 @@ func Listen(connection Connection, kernel Kernel) (*Server, error) {
 		listeners:  listeners,
 		started:    make(chan struct{}),
 		queue:      newQueue(),
+		debugQueue: newQueue(),
 	}, nil
 }
 
@@ -70,7 +72,10 @@ func Listen(connection Connection, kernel Kernel) (*Server, error) {
 func (s *Server) Connection() Connection { return s.connection }
 
 // Interrupt cancels the running cell, as an interrupt request does. It does nothing while the kernel is idle.
-func (s *Server) Interrupt() { s.queue.interrupt() }
+func (s *Server) Interrupt() {
+	s.queue.interrupt()
+	s.debugQueue.interrupt()
+}
 
 // Serve answers clients until one asks for a shutdown or the context ends. It then interrupts the running cell,
 // gives it a second to finish, sends what is queued and closes the ports. Call it once.
@@ -82,9 +87,10 @@ func (s *Server) Serve(ctx context.Context) {
 	finished := make(chan struct{})
 	go func() {
 		defer close(finished)
-		for r := s.queue.next(ctx); r != nil; r = s.queue.next(ctx) {
-			s.answer(ctx, r)
-		}
+		var debugging sync.WaitGroup
+		debugging.Go(func() { s.work(ctx, s.debugQueue) })
+		s.work(ctx, s.queue)
+		debugging.Wait()
 	}()
 
 	<-ctx.Done()
@@ -99,6 +105,12 @@ func (s *Server) Serve(ctx context.Context) {
 		closing.Go(func() { open.Close(deadline) })
 	}
 	closing.Wait()
+}
+
+func (s *Server) work(ctx context.Context, q *queue) {
+	for r := q.next(ctx); r != nil; r = q.next(ctx) {
+		s.answer(ctx, r)
+	}
 }
 
 func (s *Server) openSockets(ctx context.Context) {

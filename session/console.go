@@ -177,3 +177,8 @@ func newDisplay(view render.View) (display *Display, err error) {
 	display.HTML, err = view.HTML()
 	return display, err
 }
+
+func mimeOf(view render.View) (map[string]any, error) {
+	display, err := newDisplay(view)
+	return display.MIME(), err
+}

@@ -18,8 +18,9 @@ import (
 // A run is one execution of a cell.
 type run struct {
 	*Session
-	ctx     context.Context
-	console *console
+	ctx      context.Context
+	console  *console
+	debugger lang.Debugger // may be nil
 
 	value        *Display
 	observations []host.Observation
@@ -93,7 +94,8 @@ func (r *run) measured(cell script.Script, program *lang.Program) (value builtin
 
 // program runs the code and waits for the devices, which may only then tell of an operation that failed.
 func (r *run) program(program *lang.Program) (builtin.Value, *Error) {
-	value, err := r.machine.Run(r.ctx, program, lang.RunOptions{Env: r.env, MaxSteps: r.options.MaxSteps})
+	options := lang.RunOptions{Env: r.env, MaxSteps: r.options.MaxSteps, Debugger: r.debugger}
+	value, err := r.machine.Run(r.ctx, program, options)
 	failure, late := errorAt(nil, err), errorAt(nil, r.env.NN.Sync())
 	if failure != nil && late != nil && failure.Error() != late.Error() {
 		failure.others = append(failure.others, late)

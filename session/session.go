@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"aner-kernel/devices"
+	"aner-kernel/internal/editor/debug"
 	"aner-kernel/internal/lang"
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/lang/script"
@@ -92,6 +93,10 @@ func (s *Session) check(cell script.Script) (*lang.Program, []*lang.Error) {
 // changes nothing, and after any other the statements that finished keep their effects.
 func (s *Session) Execute(ctx context.Context, cell Cell) Result {
 	r := &run{Session: s, ctx: ctx, console: &console{output: cell.Output, limit: s.options.MaxOutput}}
+	if debugger := debug.From(ctx); debugger != nil {
+		r.debugger = debugger.Begin(debug.Target{Machine: s.machine, Env: s.env, Memory: s.budget, MIME: mimeOf})
+		defer debugger.End()
+	}
 	var onWarning func(report.Warning)
 	if warn := cell.Output.Warn; warn != nil {
 		onWarning = func(w report.Warning) { warn(render.View{notice(w)}.Text()) }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"aner-kernel/cmd/internal/version"
+	"aner-kernel/internal/editor/debug"
 	"aner-kernel/protocol"
 	"aner-kernel/session"
 )
@@ -17,10 +18,13 @@ import (
 const highlighter = "swift"
 
 // An adapter presents a session as the language of a Jupyter kernel.
-type adapter struct{ session *session.Session }
+type adapter struct {
+	session  *session.Session
+	debugger *debug.Debugger
+}
 
 func newKernel(notebook *session.Session, log *slog.Logger) protocol.Kernel {
-	a := adapter{notebook}
+	a := adapter{notebook, debug.New()}
 	return protocol.Kernel{
 		Info: protocol.Info{
 			Implementation: "aner-kernel",
@@ -40,6 +44,7 @@ func newKernel(notebook *session.Session, log *slog.Logger) protocol.Kernel {
 		Complete:   a.complete,
 		Inspect:    a.inspect,
 		IsComplete: isComplete,
+		Debug:      a.debugger.AnswerJupyter,
 		Log:        log,
 	}
 }
@@ -47,7 +52,7 @@ func newKernel(notebook *session.Session, log *slog.Logger) protocol.Kernel {
 func (a adapter) execute(ctx context.Context, execution *protocol.Execution) (protocol.Bundle, error) {
 	var unshown error
 	stdout := execution.Stdout()
-	result := a.session.Execute(ctx, session.Cell{
+	result := a.session.Execute(debug.With(ctx, a.debugger), session.Cell{
 		Code:  execution.Code,
 		Count: execution.Count,
 		Output: session.Output{
@@ -88,7 +93,7 @@ func show(execution *protocol.Execution, display session.Display) error {
 }
 
 func (a adapter) evaluate(ctx context.Context, expression string) (protocol.Bundle, error) {
-	value, failure := a.session.Evaluate(ctx, expression)
+	value, failure := a.session.Evaluate(debug.With(ctx, a.debugger), expression)
 	if failure != nil {
 		return nil, cellError(failure)
 	}
@@ -96,6 +101,7 @@ func (a adapter) evaluate(ctx context.Context, expression string) (protocol.Bund
 }
 
 func (a adapter) complete(code string, cursor int) protocol.Completions {
+	defer a.debugger.KeepOut()()
 	found := a.session.Complete(code, byteOffset(code, cursor))
 	completions := protocol.Completions{
 		Start: utf8.RuneCountInString(code[:found.Start]),
@@ -109,6 +115,7 @@ func (a adapter) complete(code string, cursor int) protocol.Completions {
 }
 
 func (a adapter) inspect(code string, cursor int) protocol.Bundle {
+	defer a.debugger.KeepOut()()
 	return bundle(a.session.Inspect(code, byteOffset(code, cursor)))
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"aner-kernel/cmd/internal/runflags"
 	"aner-kernel/cmd/internal/version"
+	"aner-kernel/internal/editor/debug"
 	"aner-kernel/internal/editor/lsp"
 	"aner-kernel/internal/selfcheck"
 	"aner-kernel/session"
@@ -30,6 +31,7 @@ const usage = `Usage:
   aner check FILE           list a program's static errors, without running it
   aner [repl] [flags]       start a prompt
   aner lsp                  serve an editor as a language server, on standard input and output
+  aner dap                  serve an editor's debugger, on standard input and output
   aner doctor               describe the devices, their compilers, the processor and the kernelspecs
   aner --version
   aner --binary
@@ -69,6 +71,8 @@ func run(args []string) int {
 			t.warn("aner: " + err.Error())
 			status = exitFailed
 		}
+	case "dap":
+		debug.Serve(os.Stdin, os.Stdout, launch)
 	case "doctor":
 		t.print(doctor())
 	default:
@@ -142,7 +146,7 @@ func parse(args []string) (call invocation, help string, err error) {
 
 func parseOperands(words []string) (invocation, error) {
 	call := invocation{command: "run"}
-	commands := []string{"run", "check", "repl", "lsp", "doctor"}
+	commands := []string{"run", "check", "repl", "lsp", "dap", "doctor"}
 	if len(words) == 0 {
 		call.command = "repl"
 	} else if slices.Contains(commands, words[0]) {

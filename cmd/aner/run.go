@@ -63,18 +63,24 @@ func execute(t *terminal, s *session.Session, cell session.Cell, input inputFunc
 	if t.writable.Err() != nil && result.Error != nil && result.Error.Kind == "Interrupted" {
 		return exitFailed
 	}
-	status := exitOK
 	if result.Value != nil {
 		t.display(*result.Value)
 	}
 	if result.Error != nil {
 		t.fail(result.Error)
-		if status = exitFailed; result.Error.Kind == "Interrupted" {
-			status = exitInterrupted
-		}
 	}
 	if result.Report != nil {
 		t.warn(result.Report.Text)
 	}
-	return status
+	return statusOf(result)
+}
+
+func statusOf(result session.Result) int {
+	switch {
+	case result.Error == nil:
+		return exitOK
+	case result.Error.Kind == "Interrupted":
+		return exitInterrupted
+	}
+	return exitFailed
 }

@@ -76,7 +76,7 @@ func (c *Checker) check(src *Source, info *types.Info) *Analysis {
 		return refuse(err)
 	}
 	if src.Name != "" && src.Path == "" {
-		src.Path, _ = realPath(src.Name) // a name need not be that of a file
+		src.Path, _ = RealPath(src.Name) // a name need not be that of a file
 	}
 	file, errors := syntax.Parse(src)
 	// A CR alone is white space, so it does harm only as a line's end: a comment would swallow all that follows.

@@ -29,6 +29,8 @@ type (
 	Frame = source.Frame
 	// A Program is a checked Source.
 	Program = types.Program
+	// A Debugger follows a run, and may stop it.
+	Debugger = interp.Debugger
 )
 
 // The kinds of Error.
@@ -60,12 +62,14 @@ type RunOptions struct {
 	Env any
 	// MaxSteps limits the loop passes and the calls of Aner functions; 0 is no limit.
 	MaxSteps int64
+	// Debugger follows the run, if it is not nil.
+	Debugger Debugger
 }
 
 // Run runs the Program that Check last gave. The value is that of its last expression, which the caller must release,
 // or Unit. The error is an *Error; the statements before the one that failed keep their effects.
 func (m *Machine) Run(ctx context.Context, program *Program, options RunOptions) (builtin.Value, error) {
-	return m.globals.Run(ctx, program, options.Env, options.MaxSteps)
+	return m.globals.Run(ctx, program, options.Env, options.MaxSteps, options.Debugger)
 }
 
 // Reset drops every binding and import.

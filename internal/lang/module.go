@@ -24,7 +24,7 @@ type Files struct {
 
 // FilePath gives the Path that a Source has if it is read from a file of this name, which need not exist yet.
 func FilePath(name string) string {
-	path, err := realPath(name)
+	path, err := RealPath(name)
 	if folder := filepath.Dir(name); err != nil && folder != name && len(name) <= longestFilePath {
 		return filepath.Join(FilePath(folder), filepath.Base(name))
 	} else if err != nil {
@@ -44,7 +44,7 @@ func (f Files) Read(name string) (path, text string, err error) {
 			return path, text, nil
 		}
 	}
-	return readSource(name)
+	return ReadSource(name)
 }
 
 // readModule reads the file that an import names: beside the importing file, or for a cell in the Folder.
@@ -75,8 +75,9 @@ func (c *Checker) readModule(name string, importer *Source) (*Source, error) {
 	return src, nil
 }
 
-func readSource(path string) (resolved, text string, err error) {
-	if resolved, err = realPath(path); err != nil {
+// ReadSource reads a file of Aner source, and gives its RealPath.
+func ReadSource(path string) (resolved, text string, err error) {
+	if resolved, err = RealPath(path); err != nil {
 		return "", "", err
 	}
 	// Nothing can interrupt a check, so it must not wait for a pipe.
@@ -96,7 +97,8 @@ func readSource(path string) (resolved, text string, err error) {
 	return resolved, string(bytes), err
 }
 
-func realPath(path string) (string, error) {
+// RealPath gives the Path of a Source in a file.
+func RealPath(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err

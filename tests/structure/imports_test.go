@@ -15,18 +15,19 @@ const module = "aner-kernel"
 // mayImport lists the other parts that each part imports. A package belongs to the longest part that its path begins
 // with, after any "internal/". The other internal packages are the ground floor.
 var mayImport = map[string]string{
-	"cmd":        "kernelspec protocol session editor/lsp render nn tensor profiles devices hardware ground",
+	"cmd":        "kernelspec protocol session editor/debug editor/lsp render nn tensor profiles devices hardware ground",
 	"kernelspec": "ground",
 	"protocol":   "",
 	"editor/lsp": "stdlib lang ground",
 
-	"session":     "stdlib stdlib/host render lang tensor devices ground",
-	"stdlib":      "stdlib/host render numerics lang learn dataset frame training tensor profiles devices ground",
-	"stdlib/host": "render lang tensor profiles devices ground",
-	"render":      "numerics learn frame training tensor ground",
-	"numerics":    "tensor devices ground",
-	"frame":       "ground",
-	"lang":        "ground",
+	"session":      "editor/debug stdlib stdlib/host render lang tensor devices ground",
+	"editor/debug": "stdlib/host render lang tensor ground",
+	"stdlib":       "stdlib/host render numerics lang learn dataset frame training tensor profiles devices ground",
+	"stdlib/host":  "render lang tensor profiles devices ground",
+	"render":       "numerics learn frame training tensor ground",
+	"numerics":     "tensor devices ground",
+	"frame":        "ground",
+	"lang":         "ground",
 
 	"ml":                "learn dataset frame nn training tensor devices",
 	"learn":             "dataset frame training tensor profiles devices ground",

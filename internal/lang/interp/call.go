@@ -67,6 +67,12 @@ func (t *thread) callBuiltin(f *frame, in *instruction) error {
 	if err != nil {
 		return err
 	}
+	if t.debugger != nil {
+		if err := t.debugger.AfterBuiltin(t.env); err != nil {
+			result.Release()
+			return err
+		}
+	}
 	if result.Type() != site.returns {
 		if result, err = site.admit(result); err != nil {
 			return err

@@ -114,6 +114,7 @@ const (
 	opBuiltin    // word or ref a = builtins[k](…); then empty the refs from b up to c
 	opCallRef    // like opCall, for the function in ref k
 	opReturnRef  // return ref a
+	opLine       // tell the Debugger of lines[k]
 )
 
 // noDefault is the k of an opIndex for which a missing key is an error.
@@ -142,6 +143,8 @@ type function struct {
 	constants []builtin.Value
 	globals   []*globalUse
 	builtins  []*builtinSite
+	traced    bool // it is compiled for a Debugger
+	lines     []*Line
 
 	// verified is the Machine's generation at which its globals were last seen to have the types that it expects.
 	verified atomic.Int64

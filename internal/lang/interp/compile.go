@@ -18,11 +18,15 @@ type compiler struct {
 	words     int32
 	refs      []bool // for each ref in use, whether it must be dropped when freed
 	loop      *loop
+	locals    *local // those in scope, in traced code
 	assigned  map[*types.BuiltinCall][]destination
 }
 
 // A mark remembers the registers in use.
-type mark struct{ words, refs int32 }
+type mark struct {
+	words, refs int32
+	locals      *local
+}
 
 // A label collects the jumps to a place that is yet to be compiled.
 type label []int
@@ -41,14 +45,17 @@ func (m *Machine) newCompiler(src *source.Source, returns *builtin.Type) *compil
 }
 
 func (m *Machine) compileFunction(src *source.Source, declaration *types.Function, captures ...*types.Variable) *function {
-	v := declaration.Variable
 	if declaration.Body == nil {
-		return m.compileKernel(src, v)
+		return m.compileKernel(src, declaration.Variable)
 	}
+	return m.newCompiler(src, declaration.Variable.Type.Last()).function(declaration, captures)
+}
+
+func (c *compiler) function(declaration *types.Function, captures []*types.Variable) *function {
+	v := declaration.Variable
 	parts := v.Type.Parts()
-	c := m.newCompiler(src, parts[len(parts)-1])
 	c.fn.name, c.fn.text, c.fn.params = v.Name, v.Signature.Text, parts[:len(parts)-1]
-	c.fn.origin = &origin{machine: m, tree: declaration, captures: captures}
+	c.fn.origin = &origin{machine: c.machine, tree: declaration, captures: captures}
 	for _, param := range declaration.Params {
 		c.declare(param)
 	}
@@ -61,6 +68,7 @@ func (m *Machine) compileFunction(src *source.Source, declaration *types.Functio
 
 func (c *compiler) finish(stmts ...types.Stmt) *function {
 	for _, stmt := range stmts {
+		c.markStatement(stmt)
 		c.statement(stmt)
 	}
 	unit := c.allocate(builtin.UnitType)
@@ -102,7 +110,7 @@ func (c *compiler) place(jumps label, target int32) {
 	}
 }
 
-func (c *compiler) mark() mark { return mark{c.words, int32(len(c.refs))} }
+func (c *compiler) mark() mark { return mark{c.words, int32(len(c.refs)), c.locals} }
 
 // allocate gives a register for a temporary. One that cannot hold a counted value is left for its next user to empty.
 func (c *compiler) allocate(t *builtin.Type) int32 {
@@ -122,6 +130,7 @@ func (c *compiler) declare(v *types.Variable) int32 {
 		c.refs[register] = true
 	}
 	c.registers[v] = register
+	c.markLocal(v, register)
 	return register
 }
 
@@ -135,7 +144,9 @@ func (c *compiler) drop(since mark) {
 }
 
 // forget makes the registers allocated since a mark free for reuse, without dropping them.
-func (c *compiler) forget(since mark) { c.words, c.refs = since.words, c.refs[:since.refs] }
+func (c *compiler) forget(since mark) {
+	c.words, c.refs, c.locals = since.words, c.refs[:since.refs], since.locals
+}
 
 func (c *compiler) free(since mark) {
 	c.drop(since)
@@ -179,6 +190,7 @@ func (c *compiler) statement(stmt types.Stmt) {
 	case *types.Block:
 		c.assigningParts(stmt.Stmts)
 		for _, inner := range stmt.Stmts {
+			c.markInBlock(inner, stmt)
 			c.statement(inner)
 		}
 	case *types.If:
@@ -223,6 +235,9 @@ func (c *compiler) ifStatement(stmt *types.If) {
 	var end label
 	for i, clause := range stmt.Clauses {
 		var next label
+		if i > 0 {
+			c.markLine(clause.Condition.Where(), false)
+		}
 		c.branch(clause.Condition, false, &next)
 		c.statement(clause.Body)
 		if stmt.Else != nil || i < len(stmt.Clauses)-1 {

@@ -155,6 +155,7 @@ func (c *compiler) call(e *types.Call, target int32) {
 	}
 	c.emit(e.Span, in)
 	c.forget(frame) // the callee drops its arguments
+	c.markReturn(e.Span)
 }
 
 func (c *compiler) builtinCall(e *types.BuiltinCall, target int32) {

@@ -13,6 +13,7 @@ func (c *compiler) loopBody(span source.Span, body *types.Block) (exit label) {
 	c.emit(span, instruction{op: opStep})
 	c.statement(body)
 	c.place(inner.next, c.here())
+	c.markLine(span, false)
 	c.loop = outer
 	return inner.exit
 }

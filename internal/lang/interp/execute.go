@@ -54,7 +54,7 @@ func (t *thread) execute() (builtin.Value, error) {
 			err = t.operate(f, in)
 		}
 		if err != nil {
-			return builtin.Value{}, t.locate(err)
+			return builtin.Value{}, t.fail(err)
 		}
 	}
 }
@@ -76,6 +76,8 @@ func (t *thread) operate(f *frame, in *instruction) error {
 	switch in.op {
 	case opStep:
 		return t.step()
+	case opLine:
+		return t.debugger.Reach(Stop{t}, f.fn.lines[in.k])
 	case opFloatRemainder:
 		words[in.a] = word(math.Mod(float(words[in.b]), float(words[in.c])))
 	case opConstRef:

@@ -92,6 +92,8 @@ func (m *Machine) verify(fn *function) error {
 			return use.mismatch(fn)
 		}
 	}
-	fn.verified.Store(m.generation)
+	if fn.traced || !m.debugged { // or runWords would call it, and not its traced twin
+		fn.verified.Store(m.generation)
+	}
 	return nil
 }

@@ -23,6 +23,7 @@ type origin struct {
 	captures []*types.Variable
 	kernel   *types.Variable // if the function launches one, whose body is the tree
 	lowered  atomic.Pointer[lowered]
+	traced   atomic.Pointer[function]
 }
 
 // lowered is a kernel with the declarations that it was made from.

@@ -13,6 +13,7 @@ type Machine struct {
 	runs       int
 	generation int64 // grows whenever a function may have gone out of date
 	heap       builtin.Heap
+	debugged   bool // the latest run has a Debugger
 }
 
 // NewMachine makes a Machine with a memory limit, or nil for none.

@@ -21,11 +21,14 @@ type run struct {
 }
 
 // Run runs a program, and gives its result as an owned value. With an error, which is a *source.Error, the statements
-// before the one that failed keep their effects. A maxSteps of 0 is no limit.
-func (m *Machine) Run(ctx context.Context, program *types.Program, env any, maxSteps int64) (builtin.Value, error) {
+// before the one that failed keep their effects. A maxSteps of 0 is no limit, and the debugger may be nil.
+func (m *Machine) Run(
+	ctx context.Context, program *types.Program, env any, maxSteps int64, debugger Debugger,
+) (builtin.Value, error) {
 	m.runs++
 	m.generation++
 	t := &thread{machine: m, ctx: ctx, env: env, heap: &m.heap, steps: &allowance{limit: max(0, maxSteps)}, depth: -1}
+	t.debugger, m.debugged = debugger, debugger != nil
 	for v, hinted := range program.Hinted {
 		v.Type = hinted
 	}
@@ -146,20 +149,20 @@ func (r *run) statement(stmt types.Stmt) (builtin.Value, error) {
 	case *types.Import:
 		r.commit(stmt.Variable.Key, r.displaced[stmt.Variable.Key])
 	case *types.Declare:
-		v, err := r.evaluate(stmt.Value)
+		v, err := r.evaluate(stmt.Span, stmt.Value)
 		if err != nil {
 			return builtin.Unit, err
 		}
 		r.declare(stmt.Variable, v)
 	case *types.Unpack:
-		all, err := r.evaluate(stmt.Together(), stmt)
+		all, err := r.evaluate(stmt.Span, stmt.Together(), stmt)
 		defer all.Release()
 		for i, v := range all.Parts() {
 			r.declare(stmt.Variables[i], v.Retain())
 		}
 		return builtin.Unit, err
 	case *types.Return:
-		return r.evaluate(stmt.Value)
+		return r.evaluate(stmt.Span, stmt.Value)
 	default:
 		return builtin.Unit, r.perform(stmt)
 	}
@@ -187,17 +190,23 @@ func (r *run) commit(key string, old binding) {
 	}
 }
 
-// evaluate gives the owned value of an expression, after any statements.
-func (r *run) evaluate(e types.Expr, stmts ...types.Stmt) (builtin.Value, error) {
-	stmts = append(stmts, &types.Return{Span: e.Where(), Value: e})
-	return r.run(r.machine.newCompiler(r.source, e.Type()).finish(stmts...), nil, nil)
+// evaluate gives the owned value of an expression of the statement at span, after any other statements.
+func (r *run) evaluate(span source.Span, e types.Expr, stmts ...types.Stmt) (builtin.Value, error) {
+	stmts = append(stmts, &types.Return{Span: span, Value: e})
+	return r.run(r.compiler(e.Type()).finish(stmts...), nil, nil)
+}
+
+func (r *run) compiler(returns *builtin.Type) *compiler {
+	c := r.machine.newCompiler(r.source, returns)
+	c.fn.traced = r.debugger != nil
+	return c
 }
 
 // perform runs a statement. If it loops, and nothing else can see its scalar globals meanwhile, they are passed to it
 // as parameters, which are as fast as any local, and copied back however it ends.
 func (r *run) perform(stmt types.Stmt) error {
-	c := r.machine.newCompiler(r.source, builtin.UnitType)
-	if fn := c.finish(stmt); !loopsInPrivate(fn) {
+	c := r.compiler(builtin.UnitType)
+	if fn := c.finish(stmt); fn.traced || !loopsInPrivate(fn) {
 		_, err := r.run(fn, nil, nil)
 		return err
 	}

@@ -43,6 +43,8 @@ type thread struct {
 	calls   []*builtin.Call // one for each builtin in progress, kept for reuse
 	nesting int
 	ownCall builtin.Call // for the instructions that make values
+
+	debugger Debugger // may be nil
 }
 
 type frame struct {
@@ -75,7 +77,7 @@ func (t *thread) Fork() builtin.Thread {
 	if !t.heap.Frozen() {
 		panic("a thread is forked while its containers can change")
 	}
-	return &thread{machine: t.machine, parent: t, heap: new(builtin.Heap), steps: t.steps, depth: -1}
+	return &thread{machine: t.machine, parent: t, heap: new(builtin.Heap), steps: t.steps, depth: -1, debugger: t.debugger}
 }
 
 // Invoke implements builtin.Thread.
@@ -135,6 +137,9 @@ func (t *thread) run(fn *function, copies, args []builtin.Value) (result builtin
 }
 
 func (t *thread) push(fn *function, copies []builtin.Value, words, refs int) error {
+	if t.debugger != nil {
+		fn = fn.twin()
+	}
 	if err := t.prepare(fn, words, refs); err != nil {
 		return err
 	}

@@ -90,7 +90,7 @@ func Split(whole *lang.Source) Script {
 	} else if len(s.After) > 0 {
 		code = code[:len(code)-len(whole.Text[end:])]
 	}
-	s.Code = &lang.Source{Cell: whole.Cell, Text: code}
+	s.Code = &lang.Source{Cell: whole.Cell, Text: code, Written: whole.Text}
 	return s
 }
 

@@ -18,6 +18,8 @@ type Source struct {
 	Text string
 	// Path tells one file from another, however each was named. It is empty for a cell.
 	Path string
+	// Written is the cell as its user wrote it, if the host has taken lines out of Text.
+	Written string
 
 	indexOnce  sync.Once
 	lineStarts []int

@@ -25,6 +25,8 @@ type Module struct {
 	flawed  bool // it has errors, and only an editor sees it
 }
 
+func homeOf(src *source.Source) string { return src.Path + "\x00" }
+
 func (m *Module) String() string { return m.Program.Source.Name }
 
 type fileImport struct {
@@ -128,7 +130,7 @@ func (shared *compilation) isUnchanged(module *Module, src *source.Source) bool 
 
 func (shared *compilation) checkModule(src *source.Source) *Module {
 	file, mistakes := syntax.Parse(src)
-	c := shared.checkerOf(file, &Scope{}, src.Path+"\x00")
+	c := shared.checkerOf(file, &Scope{}, homeOf(src))
 	module := &Module{Program: c.program(), Home: c.home, Via: slices.Clone(shared.via), members: c.blocks[0], imports: c.files}
 	mistakes = append(mistakes, c.errors.List...)
 	slices.SortStableFunc(mistakes, func(x, y *source.Error) int { return x.Site.Start - y.Site.Start })

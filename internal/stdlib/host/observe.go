@@ -127,6 +127,12 @@ func tensorRow(b BoundTensor, data map[string]any) []string {
 	return append(row, strings.Join(first, " "))
 }
 
+// Range gives the least and the greatest element of a tensor.
+func Range(reader *tensor.Context, t *tensor.Tensor) (minimum, maximum float64, err error) {
+	s, err := summarise(reader, t)
+	return s.minimum, s.maximum, err
+}
+
 type summary struct{ minimum, maximum, mean, norm float64 }
 
 func summarise(reader *tensor.Context, t *tensor.Tensor) (summary, error) {

@@ -78,7 +78,8 @@ func (cp *compiler) call(
 	reached := &cp.reached
 	reached.reset() // of a call that is still running, but no longer compiled
 	defer reached.reset()
-	known := !slices.ContainsFunc(roots, func(root builtin.Value) bool { return !reached.add(root) })
+	known := !host.EnvOf(c).Stepwise() &&
+		!slices.ContainsFunc(roots, func(root builtin.Value) bool { return !reached.add(root) })
 	if known {
 		result, err = cp.replay(c)
 	}

@@ -113,6 +113,9 @@ func repeat(c *builtin.Call) (builtin.Value, error) {
 		outcomes:   make(chan taskOutcome, queuedOutcomes),
 		unaccepted: make(chan struct{}, maxUnaccepted),
 	}
+	if host.EnvOf(c).Stepwise() {
+		workers = 1
+	}
 	c.Heap.Freeze()
 	defer c.Heap.Thaw()
 	stop := r.start(min(workers, iterations))
