@@ -137,3 +137,24 @@ func TestAnExportSaysWhatFloat32Costs(t *testing.T) {
 	n.fails(`export([[1e-50], [2e-50]])`, "RuntimeError", "too small for Float32")
 	n.fails(`rents.save_onnx("x.onnx")`, "RuntimeError", "overwrite")
 }
+
+func TestAFigureOfTheWrongClassOrTargetIsReported(t *testing.T) {
+	n := modelNotebook(t)
+	n.ok(`let rows = dataset.from_table(data.table({"x": List(1, 2, 3), "y": List("fraud", "ok", "ok")}), target: "y")
+let model = ml.classifier(nn.sequential(seed: 1).dense(1, 2)).fit(rows, epochs: 1, rate: 0.1)
+let costs = dataset.from_table(data.read_csv("flats.csv").rename("rent", "cost"), target: "cost", task: "regression",
+    ignore: List("flat"))`)
+	for code, want := range map[string]string{
+		`model.evaluate(rows).average_precision()`: "positive_is_common",
+		`model.evaluate(rows).best_threshold()`:    "positive_is_common",
+		`model.with_threshold(0.5)`:                "positive_is_common",
+		`rents.evaluate(costs)`:                    "target_differs",
+	} {
+		n.ok(code).report(t).entry(t, want)
+	}
+	if o := n.ok(`model.with_threshold(model.evaluate(rows, positive: "ok").best_threshold(), "ok")`); o.Report != nil {
+		t.Errorf("naming the class gave %s", o.Report.Text)
+	}
+	n.ok(`files.write_text("new.csv", "area;kind;rent\n40;old;1.234\n")`)
+	n.gives(`rents.predict_csv("new.csv").table()["rent"]`, `List("1.234")`)
+}

@@ -99,7 +99,7 @@ func sharedUnit(texts []string) (unit string) {
 func (d *Dataset) checkSpellings(c *frame.Column, found tally) error {
 	first := make(map[string]string, len(found.names))
 	for _, name := range found.names {
-		key := strings.Join(strings.Fields(strings.ToLower(strings.TrimSuffix(norm.NFKC.String(name), "."))), " ")
+		key := plainSpelling(name)
 		other, taken := first[key]
 		if !taken {
 			first[key] = name
@@ -113,6 +113,10 @@ func (d *Dataset) checkSpellings(c *frame.Column, found tally) error {
 		}
 	}
 	return nil
+}
+
+func plainSpelling(name string) string {
+	return strings.Join(strings.Fields(strings.ToLower(strings.TrimSuffix(norm.NFKC.String(name), "."))), " ")
 }
 
 // locateText says where a text that is in the column first stands.
@@ -134,6 +138,30 @@ func (d *Dataset) warnOfIdentifiers(c *tensor.Context) {
 	for _, warning := range asOneEntry(report.IdentifierFeature, "seem to number the rows", found) {
 		c.Warn(warning)
 	}
+}
+
+// warnOfDates tells of days that came as text, as they do from a CSV file, and so have become categories.
+func (d *Dataset) warnOfDates(c *tensor.Context, roles columnRoles) {
+	var found []columnWarning
+	for _, f := range d.features {
+		isOther := func(text string) bool { return text != "" && !startsLikeDate(text) }
+		if len(f.categories) > manyClasses && !roles.text[f.Name] && !slices.ContainsFunc(f.categories, isOther) {
+			found = append(found, warnOf(f.Name, len(f.categories), "%q seems to hold dates, and each of the %d becomes a "+
+				"feature of its own; pass ignore: List(%[1]q), or derive numbers from it in a table.", f.Name, len(f.categories)))
+		}
+	}
+	for _, warning := range asOneEntry(report.DatesAsCategories, "seem to hold dates", found) {
+		c.Warn(warning)
+	}
+}
+
+// startsLikeDate is true of three numbers with one of "-./" between them, of which the first or the last is a year.
+func startsLikeDate(text string) bool {
+	var first, month, last int
+	var before, after rune
+	n, _ := fmt.Sscanf(text, "%d%c%d%c%d", &first, &before, &month, &after, &last)
+	return n == 5 && before == after && strings.ContainsRune("-./", before) && month <= 31 &&
+		min(first, last) <= 31 && max(first, last) >= 1000
 }
 
 // noteIndexes tells of the columns that are no features because their file gave them no name.

@@ -57,6 +57,19 @@ func (d *Dataset) Folds(c *tensor.Context, count int, seed int64, group string) 
 			held[best*len(sizes)+strata[row]]++
 		}
 	}
+	var scarce []string
+	for class, name := range d.classes {
+		for fold := 0; fold < count && sizes[class] > 0; fold++ {
+			if held[fold*len(sizes)+class] == 0 {
+				scarce = append(scarce, name)
+				break
+			}
+		}
+	}
+	if len(scarce) > 0 {
+		c.Warn(warnOf(d.target, len(scarce), "Some folds have no rows of %s, so their figures by class measure different "+
+			"things. Use fewer folds, or the figures of evaluation().", report.QuoteAll(scarce)).entry(report.UnevenSplit))
+	}
 	return folds, nil
 }
 
@@ -138,10 +151,12 @@ func (d *Dataset) rarities(f feature, folds []int) (missing, lonely int) {
 	return missing, lonely
 }
 
-// SharesRows reports whether two parts of one dataset have a row in common.
+// SharesRows reports whether two parts of one file or table have a row in common, also if it was read twice.
 func (d *Dataset) SharesRows(other *Dataset) bool {
-	return d.datasetCells == other.datasetCells && slices.ContainsFunc(other.rows, func(position int) bool {
+	return slices.ContainsFunc(other.rows, func(position int) bool {
 		_, found := slices.BinarySearch(d.rows, position)
-		return found
+		return found && slices.EqualFunc(d.features, other.features, func(a, b feature) bool {
+			return a.Format(position*a.stride) == b.Format(position*b.stride)
+		})
 	})
 }

@@ -3,9 +3,11 @@ package dataset
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"aner-kernel/internal/frame"
+	"aner-kernel/internal/frame/csv"
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/rng"
 	"aner-kernel/internal/tensor"
@@ -14,7 +16,7 @@ import (
 // groups gives the rows of each group, in an order that the seed and the groups' names decide. Without a column each
 // row is a group.
 func (d *Dataset) groups(c *tensor.Context, name string, seed int64) ([][]int, error) {
-	const bytesPerRow = 96
+	const bytesPerRow = 200
 	if err := c.Budget().Reserve(bytesPerRow * d.Rows()); err != nil {
 		return nil, err
 	}
@@ -24,19 +26,9 @@ func (d *Dataset) groups(c *tensor.Context, name string, seed int64) ([][]int, e
 		if err != nil {
 			return nil, fmt.Errorf("group: %w", err)
 		}
-		found, err := tallyOf(c, column, numbers)
-		if err != nil {
+		if numbers, count, err = d.groupNumbers(c, column); err != nil {
 			return nil, err
 		}
-		if found.rows[""] > 0 {
-			row := slices.IndexFunc(numbers, func(row int) bool { return column.Format(row) == "" })
-			return nil, fmt.Errorf("%s, column %q: the group is missing, so the row could belong to any; "+
-				"fill the cell, or leave out the row", d.Locate(row), column.Name)
-		}
-		if numbers, err = found.number(c, column, numbers); err != nil {
-			return nil, err
-		}
-		count = len(found.names)
 	}
 	places, err := Shuffle(c, count, rng.Stream{Seed: uint64(seed), Use: rng.Groups})
 	if err != nil {
@@ -50,6 +42,48 @@ func (d *Dataset) groups(c *tensor.Context, name string, seed int64) ([][]int, e
 		groups[places[number]] = append(groups[places[number]], row)
 	}
 	return groups, nil
+}
+
+// groupNumbers takes texts that may be one name, such as "P01" and "p01" or "1" and "1.0", for one group. That can cost
+// a little of the split's balance, but never lets a group through to both sides.
+func (d *Dataset) groupNumbers(c *tensor.Context, column *frame.Column) (numbers []int, count int, err error) {
+	rows := countTo(d.Rows())
+	found, err := tallyOf(c, column, rows)
+	if err != nil {
+		return nil, 0, err
+	}
+	isMissing := csv.MissingTest(d.missingValues)
+	if slices.ContainsFunc(found.names, func(name string) bool { return !isNumber(name) && !isMissing(name) }) {
+		isMissing = func(name string) bool { return name == "" } // among words, "NA" may be one
+	}
+	if at := slices.IndexFunc(found.names, isMissing); at >= 0 {
+		row := slices.IndexFunc(rows, func(row int) bool { return column.Format(row) == found.names[at] })
+		return nil, 0, fmt.Errorf("%s, column %q: the group is missing, so the row could belong to any; "+
+			"fill the cell, or leave out the row", d.Locate(row), column.Name)
+	}
+	groupOf, byMeaning := make([]int, len(found.names)), map[any]int{}
+	err = c.InParts(len(groupOf), func(start, end int) error {
+		for i := start; i < end; i++ {
+			meaning := meaningOf(plainSpelling(found.names[i]))
+			if _, known := byMeaning[meaning]; !known {
+				byMeaning[meaning] = len(byMeaning)
+			}
+			groupOf[i] = byMeaning[meaning]
+		}
+		return nil
+	})
+	if err == nil {
+		numbers, err = found.number(c, column, rows)
+	}
+	for row, name := range numbers {
+		numbers[row] = groupOf[name]
+	}
+	return numbers, len(byMeaning), err
+}
+
+func isNumber(text string) bool {
+	_, ok := csv.ParseNumber(text)
+	return ok
 }
 
 // groupColumn copies the dataset's rows of a feature or an ignored column.
@@ -94,8 +128,14 @@ func (d *Dataset) dealGroups(c *tensor.Context, options SplitOptions) ([]int, er
 			return nil, fmt.Errorf("split: %s has only %s, which leaves none for training",
 				report.Quote(options.Group), groupCount(all))
 		}
-		for _, row := range slices.Concat(taken...) {
+		rows := slices.Concat(taken...)
+		for _, row := range rows {
 			parts[row] = testPart - i
+		}
+		if share := float64(len(rows)) / float64(d.Rows()); math.Abs(share-fraction) > min(fraction, 1-fraction)/2 {
+			c.Warn(warnOf(options.Group, len(rows), "The groups of %s are so large that %d of %d rows are held out, "+
+				"where a share of %v was asked for.", report.Quote(options.Group), len(rows), d.Rows(), fraction,
+			).entry(report.UnevenSplit))
 		}
 	}
 	return parts, nil

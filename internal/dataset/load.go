@@ -133,6 +133,7 @@ func newDataset(c *tensor.Context, t *frame.Table, roles columnRoles, missing st
 		}
 	}
 	d.warnOfIdentifiers(c)
+	d.warnOfDates(c, roles)
 	d.noteIndexes(c, roles)
 	return d, nil
 }

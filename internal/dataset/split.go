@@ -185,6 +185,6 @@ func (d *Dataset) warnOfUnlearnt(c *tensor.Context, train *Dataset, whose string
 	}
 	if len(unlearnt) > 0 {
 		c.Warn(warnOf(d.target, len(unlearnt), "%s have none of %s, which a model therefore cannot learn.",
-			whose, report.QuoteAll(unlearnt)).entry(report.ClassHeldOut))
+			whose, report.QuoteAll(unlearnt)).entry(report.UnevenSplit))
 	}
 }

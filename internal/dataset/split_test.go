@@ -107,3 +107,33 @@ func TestTooFewGroupsOrAMissingOneAreRefused(t *testing.T) {
 		t.Errorf("holding out most of two groups gave %v", s)
 	}
 }
+
+func TestTwoSpellingsOfAGroupAreOneGroup(t *testing.T) {
+	ignoring := Options{Ignore: []string{"id"}}
+	for _, ids := range [][4]any{{"P01", "p01", "NA", "NA"}, {"1", "1.0", "2", "02"}} {
+		d := datasetOf(t, fmt.Sprintf("id,x,y\n%s,1,0\n%s,2,1\n%s,3,0\n%s,4,1\n", ids[:]...), ignoring)
+		wantError(t, failure(d.Folds(plain(), 3, 1, "id")), "only 2 groups")
+	}
+	d := datasetOf(t, "id,x,y\n1,1,0\n2,2,1\nNA,3,0\n", ignoring)
+	wantError(t, failure(d.Folds(plain(), 2, 1, "id")), `line 4, column "id": the group is missing`)
+}
+
+func TestUnevenPartsAndDatesAsCategoriesAreReported(t *testing.T) {
+	text := "site,day,y\n"
+	for row := range 90 {
+		text += fmt.Sprintf("%d,%02d/08/2024,%d\n", min(row/9, 1), 1+row%30, row/88)
+	}
+	d, warnings := datasetAndWarnings(t, text, Options{})
+	c := plain()
+	must(d.Split(c, SplitOptions{Test: 0.5, Group: "site"}))
+	must(d.Folds(c, 3, 1, ""))
+	var all string
+	for _, warning := range append(warnings, c.TakeWarnings()...) {
+		all += warning.Message
+	}
+	for _, want := range []string{`"day" seems to hold dates`, "of 90 rows are held out", `Some folds have no rows of "1"`} {
+		if !strings.Contains(all, want) {
+			t.Errorf("%q is not among the warnings: %s", want, all)
+		}
+	}
+}

@@ -12,6 +12,9 @@ import (
 	"aner-kernel/internal/tensor"
 )
 
+// TensorTarget is what the target of a dataset of tensors is called.
+const TensorTarget = "label"
+
 // FromTensors makes a dataset of features, with a row for each example, and a column of whole numbers that name the
 // classes, or of a regression's values. Its columns are called x0, x1 and so on, and a model matches them by position.
 func FromTensors(c *tensor.Context, features, labels *tensor.Tensor, task string) (*Dataset, error) {
@@ -87,7 +90,7 @@ func fromMatrix(c *tensor.Context, features, labels []float64, regression bool) 
 		return nil, err
 	}
 	d := matrixRows(features, width)
-	if d.target = "label"; regression {
+	if d.target = TensorTarget; regression {
 		d.values = &frame.Column{Name: d.target, Type: frame.Float64, Numbers: labels}
 		return d, nil
 	}

@@ -51,8 +51,7 @@ func (d *Dataset) checkValues(target *frame.Column) error {
 	isMissing := csv.MissingTest(d.missingValues)
 	row := slices.IndexFunc(d.rows, func(position int) bool {
 		text := target.Format(position)
-		_, isNumber := csv.ParseNumber(text)
-		return !isNumber && text != "" && !isMissing(text)
+		return !isNumber(text) && text != "" && !isMissing(text)
 	})
 	if row < 0 {
 		return fmt.Errorf("%s: a regression predicts numbers, but the target %q is a %s; "+

@@ -28,6 +28,7 @@ type CrossValidation struct {
 	folds   []int // each row's
 	figures [][]figure
 	pooled  *Evaluation
+	weight  float64 // of the rows whose losses are in it
 }
 
 // A figure is one of [MetricNames] in a fold, or the reason why there is none.
@@ -45,6 +46,10 @@ func (p *Plan) CrossValidate(
 	}
 	if _, err := folding.Decision.settled(data.Classes()); err != nil {
 		return nil, err
+	}
+	if o.Patience > 0 && o.Validation == nil {
+		return nil, errors.New("patience needs validation rows that are in no fold; " +
+			"cross-validate split.train(), with validation: split.validation()")
 	}
 	folds, err := data.Folds(c, folding.Folds, folding.Seed, folding.Group)
 	if err != nil {
@@ -139,7 +144,9 @@ func (v *CrossValidation) pool(c *tensor.Context, e *Evaluation, fold int) error
 	scatter(&all.truths.values, e.truths.values, places, rows)
 	scatter(&all.ranks, e.ranks, places, rows)
 	scatter(&all.baselines, e.baselines, places, rows)
-	all.loss += e.loss * ratio(len(places), rows)
+	weight := cmp.Or(e.predictions.weightOf(e.truths), float64(len(places)))
+	v.weight += weight
+	all.loss += (e.loss - all.loss) * (weight / v.weight)
 	return nil
 }
 

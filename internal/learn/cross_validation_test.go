@@ -100,6 +100,10 @@ func TestACrossValidationWarnsOnceOfItsCellsAndOfLeaks(t *testing.T) {
 	l.wantCodes()
 	must(l.irisPlan().CrossValidate(l.Context, dataset.Iris(), folding, options))
 	l.wantCodes(report.HeldOutSeen)
+	options.Validation = survey(t, "", func(int, []string) {})
+	if !options.Validation.SharesRows(survey(t, "", func(int, []string) {})) || options.Validation.SharesRows(dataset.Iris()) {
+		t.Error("rows are not known by their cells")
+	}
 }
 
 func TestAnInterruptedCrossValidationKeepsAModelAndEndsItsProgress(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"aner-kernel/internal/dataset"
 	"aner-kernel/internal/report"
+	"aner-kernel/internal/tensor"
 )
 
 // A Decision says how to choose between two classes. The zero value chooses the likeliest of any number, unless the
@@ -54,10 +55,28 @@ func (t *target) decide(asked Decision) (rule Decision, positive string, err err
 }
 
 // WithThreshold returns a model that chooses the positive class when its probability reaches a threshold.
-func (m *Model) WithThreshold(threshold float64, positive string) (_ *Model, err error) {
+func (m *Model) WithThreshold(c *tensor.Context, threshold float64, positive string) (_ *Model, err error) {
 	changed := *m
-	changed.decision, _, err = m.decide(Decision{positive, &threshold})
-	return &changed, err
+	if changed.decision, _, err = m.decide(Decision{positive, &threshold}); err != nil {
+		return nil, err
+	}
+	if positive == "" && m.decision.Positive == "" {
+		warnIfSecondIsCommon(c, m.classes, m.classRows, "with_threshold")
+	}
+	return &changed, nil
+}
+
+// warnIfSecondIsCommon is for a call that takes the second of two classes for the positive one. By their names that may
+// well be "ok" after "fraud". The rows of each class may be unknown.
+func warnIfSecondIsCommon(c *tensor.Context, classes []string, rows []int, call string) {
+	if rows == nil || rows[1] < 2*rows[0] {
+		return
+	}
+	message := fmt.Sprintf("%s counts as the positive class because it comes second, but it is the common one. "+
+		"For the rare one, give %s positive: %s.", report.Quote(classes[1]), call, report.Quote(classes[0]))
+	c.Warn(report.Warning{
+		Kind: report.Data, Code: report.PositiveIsCommon, Level: report.LevelWarning, Message: message, Subject: message,
+	})
 }
 
 func classNumber(classes []string, name string) (int, error) {

@@ -37,14 +37,7 @@ type ClassScores struct {
 
 // Evaluate scores the model on data. Columns and classes are matched to the model's by name.
 func (m *Model) Evaluate(c *tensor.Context, data *dataset.Dataset, decision Decision) (*Evaluation, error) {
-	if data.Rows() == 0 {
-		return nil, errNoRows
-	}
-	rows, err := m.truthsOf(c, data)
-	if err != nil {
-		return nil, err
-	}
-	values, err := m.encode(c, data, "")
+	values, rows, err := m.labelled(c, data, "")
 	if err != nil {
 		return nil, err
 	}

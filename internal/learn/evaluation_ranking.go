@@ -72,10 +72,11 @@ func pastEqual(scores []float64, at int, score float64) int {
 
 // Focus lists the classes that a figure or a curve is about: the one that is named, or else the positive one, which of
 // two is the second unless the decision says otherwise; or else all that occur.
-func (e *Evaluation) Focus(class string) ([]string, error) {
+func (e *Evaluation) Focus(c *tensor.Context, class string) ([]string, error) {
 	classes := e.predictions.classes
 	if class = cmp.Or(class, e.positive); class == "" && len(classes) == 2 {
 		class = classes[1]
+		warnIfSecondIsCommon(c, classes, e.actual, "evaluate or cross_validate")
 	}
 	if class == "" {
 		return e.occurring(), nil
@@ -129,7 +130,7 @@ func (e *Evaluation) AUC(c *tensor.Context, class string) (float64, error) {
 
 // AveragePrecision returns the mean of the precision at each of a class's rows, over the classes of [Evaluation.Focus].
 func (e *Evaluation) AveragePrecision(c *tensor.Context, class string) (float64, error) {
-	classes, err := e.Focus(class)
+	classes, err := e.Focus(c, class)
 	if err != nil {
 		return 0, err
 	}
@@ -208,7 +209,8 @@ func (e *Evaluation) BestThreshold(c *tensor.Context, metric string) (threshold 
 	case len(classes) != 2:
 		return 0, fmt.Errorf("best_threshold is for two classes, and the model has %d", len(classes))
 	}
-	best, positive := -1.0, slices.Index(classes, cmp.Or(e.positive, classes[1]))
+	focus, _ := e.Focus(c, "") // which names no class that could be unknown
+	best, positive := -1.0, slices.Index(classes, focus[0])
 	err = e.sweep(c, "best_threshold", e.predictions.probabilities, positive, func(_, now cut) {
 		if value := now.metric(metric); value > best || value == best && metric != "recall" {
 			best, threshold = value, now.score

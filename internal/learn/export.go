@@ -106,8 +106,11 @@ func (m *Model) reportRounding(c *tensor.Context) {
 			coarse = append(coarse, name)
 		}
 	}
+	if m.Regression() && math.Abs(m.unit.mean[0]) > farOut*m.scale() {
+		coarse = append(coarse, m.name)
+	}
 	if len(coarse) > 0 {
-		message := fmt.Sprintf("The ONNX file takes Float32 features, in which few digits tell the values of %s apart, "+
+		message := fmt.Sprintf("The ONNX file computes in Float32, in which few digits tell the values of %s apart, "+
 			"so its predictions may differ. Subtract a round number from such a column before training.",
 			report.QuoteAll(coarse))
 		c.Warn(report.Warning{

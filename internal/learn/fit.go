@@ -146,9 +146,11 @@ func (p *Plan) prepare(
 	}
 	setup.Start, setup.Updates, setup.Objective = model.state, model.steps, model.objective()
 	if o.Validation != nil {
-		if setup.Validation, err = model.validationExamples(c, o.Validation); err != nil {
+		values, rows, err := model.labelled(c, o.Validation, "these are validation rows")
+		if err != nil {
 			return nil, setup, fmt.Errorf("in the validation data: %w", err)
 		}
+		setup.Validation = model.examples(model.features(values, o.Validation), rows, o.Validation)
 	}
 	return model, setup, nil
 }
@@ -157,7 +159,7 @@ func (p *Plan) prepare(
 func (m *Model) learnFrom(
 	c *tensor.Context, data *dataset.Dataset, o FitOptions, isNew bool,
 ) (x training.Examples, err error) {
-	values, err := m.encode(c, data, "")
+	values, rows, err := m.labelled(c, data, "")
 	if err != nil {
 		return x, err
 	}
@@ -167,11 +169,7 @@ func (m *Model) learnFrom(
 			return x, err
 		}
 	}
-	rows, err := m.truthsOf(c, data)
-	if err != nil {
-		return x, err
-	}
-	m.name = data.Target()
+	m.name, m.classRows = data.Target(), dataset.CountByClass(rows.labels, len(m.classes))
 	if m.classWeights, err = o.ClassWeights.of(m.classes, rows.labels); err == nil && m.Regression() {
 		err = m.fitUnit(c, rows.values, standardize)
 	}
@@ -179,18 +177,6 @@ func (m *Model) learnFrom(
 		m.history = &History{scale: m.scale()}
 	}
 	return m.examples(m.features(values, data), rows, data), err
-}
-
-func (m *Model) validationExamples(c *tensor.Context, data *dataset.Dataset) (x training.Examples, err error) {
-	values, err := m.encode(c, data, "these are validation rows")
-	if err != nil {
-		return x, err
-	}
-	rows, err := m.truthsOf(c, data)
-	if err != nil {
-		return x, err
-	}
-	return m.examples(m.features(values, data), rows, data), nil
 }
 
 func (p *Plan) startingModel(c *tensor.Context, data *dataset.Dataset) (*Model, error) {

@@ -58,9 +58,16 @@ func (f *fitLoop) resume(warmStart *Model, setup *training.Setup) (backend strin
 	}
 	if err != nil {
 		return "", cmp.Or(f.context.Err(), fmt.Errorf("cannot resume from %s: %w\n"+
-			"the file is left as it is; to start afresh, remove it or give another checkpoint", path, err))
+			"the file is left as it is; give another checkpoint, to start afresh or with a warm start from ml.load of it",
+			path, err))
 	}
-	f.ownsFile = true
+	if f.ownsFile = true; saved.decision.Threshold != nil && f.start.decision.Threshold == nil && !f.finished() {
+		f.context.Warn(report.Warning{
+			Kind: report.Training, Code: report.StateDropped, Level: report.LevelNote,
+			Message: fmt.Sprintf("The threshold of %v that was saved to %s is not the fit's, and is dropped.",
+				*saved.decision.Threshold, path),
+		})
+	}
 	return saved.history.run.Backend, nil
 }
 

@@ -50,11 +50,7 @@ func (m *Model) Importance(c *tensor.Context, data *dataset.Dataset, seed int64,
 
 // rises has a row for each repeat, in which all columns are shuffled alike so that luck favours none.
 func (m *Model) rises(c *tensor.Context, data *dataset.Dataset, seed int64, repeats int) ([]float64, error) {
-	rows, err := m.truthsOf(c, data)
-	if err != nil {
-		return nil, err
-	}
-	values, err := m.encode(c, data, "")
+	values, rows, err := m.labelled(c, data, "")
 	if err != nil {
 		return nil, err
 	}

@@ -11,11 +11,12 @@ import (
 // PredictCSV takes the rows of a file that has the model's columns, in any order, and needs no target.
 // Its other columns are carried into [Predictions.SaveCSV].
 func (m *Model) PredictCSV(c *tensor.Context, path string, format csv.Format, decision Decision) (*Predictions, error) {
-	numeric := ""
-	if m.Regression() {
-		numeric = m.name
+	if m.Regression() { // true values are worth having as numbers, but are no reason to refuse a file
+		if data, err := m.columns.ReadCSV(c, path, format, m.name); err == nil {
+			return m.Predict(c, data, decision)
+		}
 	}
-	data, err := m.columns.ReadCSV(c, path, format, numeric)
+	data, err := m.columns.ReadCSV(c, path, format, "")
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"aner-kernel/internal/dataset"
+	"aner-kernel/internal/frame"
+	"aner-kernel/internal/report"
 	"aner-kernel/internal/tensor"
 	"aner-kernel/internal/training"
 )
@@ -17,6 +20,7 @@ type target struct {
 
 	classes      []string
 	classWeights []float64 // nil if the rows count alike
+	classRows    []int     // in the latest fit; nil in a loaded model
 	decision     Decision  // with Positive filled in, unless it is the zero Decision
 
 	unit     scaler  // the network predicts the number as this scales it
@@ -59,16 +63,34 @@ type truths struct {
 	values []float64
 }
 
-func (t *target) truthsOf(c *tensor.Context, data *dataset.Dataset) (found truths, err error) {
-	if err := checkTask("model", t.isNumber(), data); err != nil {
-		return found, err
+// labelled is [Model.encode] for rows that have a target.
+func (m *Model) labelled(c *tensor.Context, data *dataset.Dataset, which string) (_ []float64, rows truths, _ error) {
+	if err := checkTask("model", m.isNumber(), data); err != nil {
+		return nil, rows, err
 	}
-	if t.isNumber() {
-		found.values, err = data.Values(c)
-	} else {
-		found.labels, err = data.LabelsFor(t.classes)
+	values, err := m.encode(c, data, which)
+	switch {
+	case err != nil:
+	case m.isNumber():
+		m.warnIfOther(c, data)
+		rows.values, err = data.Values(c)
+	default:
+		rows.labels, err = data.LabelsFor(m.classes)
 	}
-	return found, err
+	return values, rows, err
+}
+
+// warnIfOther is for a regression, which has no classes to show that rows have another target.
+func (t *target) warnIfOther(c *tensor.Context, data *dataset.Dataset) {
+	names := []string{t.name, data.Target()}
+	if frame.NameKey(names[0]) == frame.NameKey(names[1]) || t.name == "" || slices.Contains(names, dataset.TensorTarget) {
+		return
+	}
+	message := fmt.Sprintf("The model predicts %s, but the target of %s is %s.",
+		report.Quote(names[0]), data.Name(), report.Quote(names[1]))
+	c.Warn(report.Warning{
+		Kind: report.Data, Code: report.TargetDiffers, Level: report.LevelWarning, Message: message, Subject: message,
+	})
 }
 
 // fitUnit finds the baseline of a regression's training rows and, for a new model, their scale.

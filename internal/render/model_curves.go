@@ -36,7 +36,7 @@ func addCurves(
 	curveOf func(*tensor.Context, string) (learn.Curve, error), areaOf func(*tensor.Context, string) (float64, error),
 ) ([]string, error) {
 	const mostCurves, margin = 12, 0.02 // so that a line along an edge shows
-	classes, err := e.Focus(class)
+	classes, err := e.Focus(c, class)
 	if err != nil {
 		return nil, err
 	}

@@ -47,6 +47,8 @@ func shareText(x float64) string {
 	switch {
 	case math.IsNaN(x):
 		return undefinedFigure
+	case math.Abs(x) < 0.0005: // so that it has no minus
+		x = 0
 	case math.Abs(x) >= 1000:
 		return valueText(x)
 	}
@@ -85,16 +87,13 @@ func predictedValues(p *learn.Predictions) View {
 	const mostRows = 10
 	values := p.Values()
 	table := Table{Columns: figureColumns("row", "prediction"), RowHeaders: true}
-	var shown []float64
-	for _, row := range Corners(len(values), mostRows) {
-		shown = append(shown, values[max(row, 0)])
-	}
-	format := Aligned(shown)
+	least, most := slices.Min(values), slices.Max(values)
+	format := valuesLike(cmp.Or(most-least, most))
 	table.Rows = CornerRows(len(values), mostRows, func(row int) []string {
 		return []string{Integer(row), format(values[row])}
 	})
 	return View{
 		Title{"Predictions", valuesDetail(p)}, table,
-		Note("from " + valueText(slices.Min(values)) + " to " + valueText(slices.Max(values))),
+		Note("from " + format(least) + " to " + format(most)),
 	}
 }

@@ -67,7 +67,7 @@ func modelClassRecords() []builtin.Record {
 				if err := ofClasses.check(c); err != nil {
 					return builtin.Value{}, err
 				}
-				return modelType.Return(modelOf(c).WithThreshold(c.Float("threshold"), c.Str("positive")))
+				return modelType.Return(modelOf(c).WithThreshold(host.NN(c), c.Float("threshold"), c.Str("positive")))
 			},
 		},
 	}
