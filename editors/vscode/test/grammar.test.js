@@ -149,6 +149,6 @@ test("every reserved word is highlighted", async () => {
 test("the manifest's parts agree on the language", () => {
   const [language] = contributes.languages;
   assert.equal(contributes.grammars[0].language, language.id);
-  assert.ok(contributes.configurationDefaults["jupyter.completionTriggerCharacters"][language.id].includes("."));
+  assert.deepEqual(contributes.debuggers[0].languages, [language.id]);
   assert.equal(readJSON(language.configuration).comments.lineComment, "//");
 });
