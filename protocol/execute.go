@@ -59,7 +59,7 @@ func (s *Server) execute(ctx context.Context, r *request) (object, error) {
 
 // runCell calls the language and publishes the result or the error after all the cell's other output.
 func (s *Server) runCell(ctx context.Context, execution *Execution) (result Bundle, err error) {
-	defer execution.output.close()
+	defer execution.close()
 	err = s.protect(func() error {
 		result, err = s.kernel.Execute(ctx, execution)
 		if err != nil || result == nil {
@@ -70,7 +70,7 @@ func (s *Server) runCell(ctx context.Context, execution *Execution) (result Bund
 		return execution.output.send("execute_result", content)
 	})
 	if err != nil {
-		execution.output.sendEncoded("error", mustMarshal(errorFields(err)))
+		execution.showError(err)
 		return nil, err
 	}
 	return result, nil

@@ -18,6 +18,7 @@ type Execution struct {
 	request    *request
 	allowStdin bool
 	output     *output
+	pacer      *pacer // nil unless the client is VS Code
 }
 
 func (s *Server) newExecution(ctx context.Context, r *request, fields executeFields) *Execution {
@@ -27,6 +28,11 @@ func (s *Server) newExecution(ctx context.Context, r *request, fields executeFie
 		s.awaitSubscribers(ctx)
 		s.publish(r.message, kind, content)
 	}
+	var paced *pacer
+	if r.fromVSCode() {
+		s.vsCode, paced = r.session, newPacer(publish)
+		publish = paced.publish
+	}
 	return &Execution{
 		Code:       fields.Code,
 		Count:      s.count,
@@ -34,6 +40,22 @@ func (s *Server) newExecution(ctx context.Context, r *request, fields executeFie
 		request:    r,
 		allowStdin: fields.AllowStdin,
 		output:     &output{publish: publish, closed: fields.Silent},
+		pacer:      paced,
+	}
+}
+
+func (e *Execution) showError(err error) {
+	fields := errorFields(err)
+	if lines, ok := fields["traceback"].([]string); ok && e.request.fromVSCode() {
+		fields["traceback"] = wrapTraceback(lines)
+	}
+	e.output.sendEncoded("error", mustMarshal(fields))
+}
+
+func (e *Execution) close() {
+	e.output.close()
+	if e.pacer != nil {
+		e.pacer.close()
 	}
 }
 

@@ -34,8 +34,9 @@ type header struct {
 
 // A reference is the part of an incoming header that the server reads.
 type reference struct {
-	ID   string `json:"msg_id"`
-	Type string `json:"msg_type"`
+	ID      string `json:"msg_id"`
+	Type    string `json:"msg_type"`
+	Session any    `json:"session"` // one that is not text is no reason to drop a message
 }
 
 // A message is an incoming message whose signature has been checked.
@@ -43,7 +44,9 @@ type message struct {
 	envelope [][]byte // routing frames, returned with the reply
 	kind     string
 	header   []byte // as received, to be the parent header of what it causes
+	session  string // the client's
 	parent   reference
+	metadata []byte
 	content  []byte
 }
 
@@ -70,7 +73,11 @@ func (c *codec) decode(frames [][]byte) (*message, error) {
 	if err := json.Unmarshal(parts[1], &parent); err != nil {
 		return nil, fmt.Errorf("the parent header is malformed: %w", err)
 	}
-	return &message{envelope: frames[:start], kind: own.Type, header: parts[0], parent: parent, content: parts[3]}, nil
+	session, _ := own.Session.(string)
+	return &message{
+		envelope: frames[:start], kind: own.Type, header: parts[0], session: session, parent: parent,
+		metadata: parts[2], content: parts[3],
+	}, nil
 }
 
 // An outgoing message has its content already encoded.

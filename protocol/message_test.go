@@ -87,8 +87,9 @@ func FuzzDecode(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if code, cursor, _ := readCursor(&request{message: m}); cursor < 0 || cursor > utf8.RuneCountInString(code) {
-			t.Fatalf("cursor %d is outside %q", cursor, code)
+		at, _ := new(Server).readPlace(&request{message: m})
+		if at.cursor < 0 || at.cursor > utf8.RuneCountInString(at.code) {
+			t.Fatalf("cursor %d is outside %q", at.cursor, at.code)
 		}
 		server := &Server{history: history{entries: []historyEntry{{1, "code", ""}}}}
 		_, err = server.recall(t.Context(), &request{message: m})

@@ -38,6 +38,7 @@ type Server struct {
 	// Only the goroutine that works through the queue uses these.
 	count   int
 	history history
+	vsCode  string // the session of the latest VS Code that ran a cell
 }
 
 // Listen binds the connection's five ports. A tcp port of zero is chosen by the system.

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 import nbformat
@@ -11,7 +12,15 @@ from nbclient import NotebookClient
 from safetensors.numpy import load_file
 
 # These need Chromium, so they run only when named: pytest tests/browser
-collect_ignore = ["browser"]
+collect_ignore = ["browser", "vscode"]
+
+OFFLINE_CHROMIUM = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -34,6 +43,18 @@ def jupyter_home(tmp_path_factory):
             patch.setenv(variable, str(home / folder))
         subprocess.run([program("aner-kernel"), "install"], check=True, capture_output=True)
         yield home
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One headless Chromium."""
+    from playwright.sync_api import sync_playwright  # only the browser suites install it
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        # With none of those on the PATH, Playwright uses the Chromium that `playwright install` fetched.
+        path = next(filter(None, map(shutil.which, names)), None)
+        yield playwright.chromium.launch(executable_path=path, args=OFFLINE_CHROMIUM)
 
 
 @pytest.fixture

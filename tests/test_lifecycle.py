@@ -102,7 +102,7 @@ def test_the_way_vs_code_starts_and_ends_a_kernel(tmp_path):
             code = 'let face = "😀😀"\nfac'
             units = len(code.encode("utf-16-le")) // 2
             completed = client.complete(code, units, reply=True, timeout=PATIENCE)["content"]
-            assert (completed["matches"], completed["cursor_end"]) == (["face"], len(code))
+            assert (completed["matches"], completed["cursor_end"]) == (["face"], units)
             failed = client.execute('assert(false, "shown" + " here")', reply=True, timeout=PATIENCE)["content"]
             assert "shown here" in "\n".join(failed["traceback"])
             process.send_signal(signal.SIGTERM)

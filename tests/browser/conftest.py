@@ -1,15 +1,13 @@
-"""One JupyterLab server and one headless Chromium, which all the browser tests share."""
+"""One JupyterLab server, which all the browser tests share."""
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 import nbformat
 import pytest
 from harness import PATIENCE
 from lab import Lab
-from playwright.sync_api import sync_playwright
 from server import serve
 
 OFFLINE_LAB = (
@@ -18,7 +16,6 @@ OFFLINE_LAB = (
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
 )
-OFFLINE_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
 @pytest.fixture(scope="session")
@@ -29,15 +26,6 @@ def server(tmp_path_factory):
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     with serve("jupyterlab", tmp_path_factory.mktemp("lab"), *OFFLINE_LAB) as running:
         yield running
-
-
-@pytest.fixture(scope="session")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        # With none of those on the PATH, Playwright uses the Chromium that `playwright install` fetched.
-        path = next(filter(None, map(shutil.which, names)), None)
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE_CHROMIUM)
 
 
 @pytest.fixture
