@@ -3,6 +3,7 @@
 BUILD := $(CURDIR)/build
 BIN := $(BUILD)/bin
 ENV ?= $(BUILD)/env
+CODE_SERVER ?= $(BUILD)/code-server
 PYTHON_IN_ENV := "$(ENV)/bin/python"
 PYTEST := $(PYTHON_IN_ENV) -m pytest
 CLIENT_TESTS := tests/test_*.py
@@ -87,8 +88,11 @@ test-gpu: needs-test
 test-browser: build needs-browser
 	$(PYTEST) tests/browser
 
-test-vscode:
-	$(MAKE) -C editors/vscode test
+test-vscode: export PATH := $(CODE_SERVER)/bin:$(PATH)
+test-vscode: build needs-browser
+	scripts/code-server-env "$(CODE_SERVER)"
+	$(MAKE) -C editors/vscode test package
+	$(PYTEST) tests/vscode
 
 test-packaging: build needs-packaging
 	$(PYTEST) tests/packaging

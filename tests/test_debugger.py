@@ -154,7 +154,14 @@ def test_shutdown_while_paused(notebook, kernel):
 
 def test_the_kernel_refuses_malformed_requests_while_paused(notebook, kernel):
     request = notebook.stop_in(SQUARES, 5)
-    for content in ({}, {"command": 3}, {"command": "dumpCell"}, {"command": "variables", "arguments": [1]}, b"[", b"7"):
+    for content in (
+        {},
+        {"command": 3},
+        {"command": "dumpCell"},
+        {"command": "variables", "arguments": [1]},
+        b"[",
+        b"7",
+    ):
         reply = notebook.reply(notebook.send("debug_request", content))
         assert reply["success"] is False and reply["message"], content
     notebook.ok("continue", threadId=1)

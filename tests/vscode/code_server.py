@@ -22,6 +22,7 @@ SETTINGS = {
     "extensions.ignoreRecommendations": True,
     "files.autoSave": "off",
     "git.enabled": False,
+    "remote.autoForwardPorts": False,
     "security.workspace.trust.startupPrompt": "never",
     "telemetry.telemetryLevel": "off",
     "workbench.reduceMotion": "on",
@@ -70,7 +71,8 @@ def serve(home: Path) -> Iterator[CodeServer]:
         try:
             address = re.compile(r"listening on (http://127\.0\.0\.1:\d+/)")
             wait_until(lambda: address.search(log.read_text()) or process.poll() is not None, "code-server")
-            assert (found := address.search(log.read_text())), log.read_text()
+            found = address.search(log.read_text())
+            assert found, log.read_text()
             yield CodeServer(found[1], password)
         finally:
             with contextlib.suppress(ProcessLookupError):

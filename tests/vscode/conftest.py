@@ -16,17 +16,22 @@ def open_window(browser, tmp_path_factory):
 
         @contextlib.contextmanager
         def open_folder(files):
-            folder = tmp_path_factory.mktemp("my café")
-            for name, text in files.items():
-                (folder / name).parent.mkdir(exist_ok=True)
-                (folder / name).write_text(text, encoding="utf-8")
             with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
                 context.set_default_timeout(PATIENCE * 1000)
                 context.request.post(f"{server.url}login", form={"password": server.password}, max_redirects=0)
-                page = context.new_page()
-                page.goto(f"{server.url}?folder={folder}")
-                window = Window(page, folder)
+                window = Window(context.new_page(), tmp_path_factory.mktemp("my café"))
+                for name, text in files.items():
+                    window.write(name, text)
+                window.page.goto(f"{server.url}?folder={window.folder}")
                 expect(window.status).to_contain_text("Restricted Mode")
                 yield window
 
         yield open_folder
+
+
+@pytest.fixture(scope="module")
+def window(open_window, request):
+    """A trusted window on the module's FILES."""
+    with open_window(request.module.FILES) as opened:
+        opened.trust()
+        yield opened

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 from window import notebook_of
 
@@ -10,14 +9,7 @@ FIT = """import aner.dataset; import aner.ml; import aner.nn // cleared late
 print("before the fit")
 let plan = ml.classifier(nn.sequential(seed: 1).dense(4, 3))
 plan.fit(dataset.iris(), epochs: 10_000_000, rate: 0.01, progress: true)"""
-
-
-@pytest.fixture(scope="module")
-def window(open_window):
-    files = {"fit.ipynb": notebook_of(FIT), "error.ipynb": notebook_of("import tqdm")}
-    with open_window(files) as opened:
-        opened.trust()
-        yield opened
+FILES = {"fit.ipynb": notebook_of(FIT), "error.ipynb": notebook_of("import tqdm")}
 
 
 def test_progress_is_live_and_ends_on_its_last_frame_when_run_again(window):

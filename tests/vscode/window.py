@@ -31,12 +31,12 @@ def repeat(action, until):
 class Window:
     def __init__(self, page, folder):
         self.page, self.folder, self.keyboard = page, folder, page.keyboard
-        self.editor = page.locator(".editor-group-container.active")
+        self.editor = page.locator(".editor-group-container.active, .notebookOverlay:visible")
         self.errors = self.editor.locator(".squiggly-error")
         self.hover = page.locator(".monaco-hover:visible")
         self.notices = page.locator(".notifications-toasts")
         self.status = page.locator(".statusbar")
-        self.outputs = page.frame_locator("iframe.webview").frame_locator("#active-frame").locator("#container")
+        self.outputs = self.editor.frame_locator("iframe").frame_locator("#active-frame").locator("#container")
 
     def command(self, title):
         box = self.page.locator(".quick-input-box input")
@@ -62,6 +62,10 @@ class Window:
     def interrupt(self):
         self.editor.locator(".notebook-toolbar-left").get_by_text("Interrupt").click()
 
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).write_text(text, encoding="utf-8")
+
     def open(self, name):
         self.page.locator(".explorer-folders-view").get_by_text(name, exact=True).dblclick()
         self.expect_tab(name)
@@ -76,7 +80,7 @@ class Window:
 
     def word(self, text):
         """A highlighted word, which is there only once the grammar has loaded."""
-        return self.editor.locator(".view-line").get_by_text(text, exact=True).first
+        return self.editor.locator(".view-line").get_by_text(text, exact=True)
 
     def click_end_of(self, text):
         self.line(text).click()

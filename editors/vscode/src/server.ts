@@ -1,6 +1,6 @@
 // Runs `aner lsp` for files and for the cells of notebooks.
 import * as vscode from "vscode";
-import { LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
+import { CloseAction, LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
 import { complain, locateProgram } from "./workspace.ts";
 
 const documentSelector = [
@@ -9,42 +9,60 @@ const documentSelector = [
   { language: "aner", notebook: "*" },
 ];
 
+/** A client that leaves a failed start to its caller. The usual one tries five times, with messages each time. */
+class Client extends LanguageClient {
+  override error(message: string, data?: unknown, show?: boolean | "force"): void {
+    super.error(message, data, this.state === State.Running ? show : false);
+  }
+
+  override createDefaultErrorHandler(restarts?: number) {
+    const usual = super.createDefaultErrorHandler(restarts);
+    return {
+      error: usual.error.bind(usual),
+      closed: () => (this.state === State.Running ? usual.closed() : { action: CloseAction.DoNotRestart }),
+    };
+  }
+}
+
 export class LanguageServer {
   private readonly log = vscode.window.createOutputChannel("Aner", { log: true });
-  private client: LanguageClient | undefined;
-  /** Starts and stops take turns, so that two quick changes of a setting leave one server. */
-  private latest = Promise.resolve();
+  private client: Client | undefined;
 
-  restart(): Promise<void> {
-    this.latest = this.stop().then(() => this.start());
-    return this.latest;
-  }
-
-  stop(): Promise<void> {
-    this.latest = this.latest.then(async () => {
-      const client = this.client;
-      this.client = undefined;
-      await client?.dispose().catch(() => undefined); // one that has ended already cannot be stopped
-    });
-    return this.latest;
-  }
-
-  private async start(): Promise<void> {
+  /** It waits for no earlier server, which may be a wrong program that will never answer. */
+  async restart(): Promise<void> {
+    void this.stop();
     const command = locateProgram();
     if (command === undefined) {
       return;
     }
     this.log.info(`Starting ${command} lsp`);
-    this.client = new LanguageClient(
+    const client = new Client(
       "aner",
       "Aner",
       { command, args: ["lsp"] },
-      { documentSelector, outputChannel: this.log, revealOutputChannelOn: RevealOutputChannelOn.Never },
+      {
+        documentSelector,
+        outputChannel: this.log,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        initializationFailedHandler: () => false,
+      },
     );
+    this.client = client;
     try {
-      await this.client.start();
+      await client.start();
+      if (this.client !== client) {
+        await client.dispose(); // it was replaced while it started
+      }
     } catch {
-      void complain(`${command} did not start a language server. Update it, or set aner.path to another aner.`);
+      if (this.client === client) {
+        void complain(`${command} did not start a language server. Update it, or set aner.path to another aner.`);
+      }
     }
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    await client?.dispose().catch(() => undefined); // one that is not running refuses, but its process is ended
   }
 }
