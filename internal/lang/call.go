@@ -18,7 +18,8 @@ type OpenCall struct {
 // CallAt gives the innermost call around a byte offset. It goes by the tokens, since the tree of a call that is half
 // typed may end before the offset.
 func (a *Analysis) CallAt(offset int) (OpenCall, bool) {
-	if len(a.Info.Callees) == 0 {
+	callees := a.Info.Callees()
+	if len(callees) == 0 {
 		return OpenCall{}, false
 	}
 	type bracket struct {
@@ -31,7 +32,7 @@ func (a *Analysis) CallAt(offset int) (OpenCall, bool) {
 	for token := scanner.Next(); token.Kind != syntax.EndToken && token.Start < offset; token = scanner.Next() {
 		switch innermost := &open[len(open)-1]; token.Kind {
 		case "(":
-			open = append(open, bracket{token.Kind, OpenCall{Callee: a.Info.Callees[last.End]}})
+			open = append(open, bracket{token.Kind, OpenCall{Callee: callees[last.End]}})
 		case "[", "{":
 			open = append(open, bracket{kind: token.Kind})
 		case ")", "]":

@@ -125,12 +125,15 @@ func (c *Checker) admitSource(src *Source) *Error {
 // admit refuses a text that is too large to parse. A short one is always let in, so that a user who has filled the
 // memory can still free some.
 func (c *Checker) admit(text string) error {
-	const short = 64 << 10
+	const short, long = 64 << 10, 1 << 20
 	if len(text) > MaxSourceBytes {
 		return errTooLong
 	}
 	if c.memory == nil || len(text) <= short {
 		return nil
+	}
+	if len(text) <= long && c.memory.Reserve(len(text)*bytesPerToken) == nil {
+		return nil // there is room even if each byte is a token
 	}
 	tokens := 0
 	for scanner := syntax.NewScanner(text); scanner.Next().Kind != syntax.EndToken; {

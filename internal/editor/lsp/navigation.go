@@ -43,7 +43,7 @@ func references(at place, withDeclaration bool) []protocol.Location {
 	}
 	collect := func(s *snapshot) {
 		for _, p := range s.parts {
-			for _, m := range p.Info.Mentions {
+			for _, m := range p.Info.Mentions() {
 				if sameReferent(m.Referent, target.Referent) && (withDeclaration || !p.declares(m)) {
 					found = append(found, protocol.Location{URI: p.uri, Range: p.rangeOf(m.Span)})
 				}

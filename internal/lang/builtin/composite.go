@@ -94,6 +94,29 @@ func composite(kind Kind, parts []*Type) *Type {
 	if plain := plainContainer(kind); plain != nil && parts[0] == AnyType {
 		return plain
 	}
+	key := shortComposite{kind: kind}
+	if copy(key.parts[:], parts) < len(parts) {
+		return buildComposite(kind, parts)
+	}
+	interned.Lock()
+	known := interned.short[key]
+	interned.Unlock()
+	if known == nil {
+		known = buildComposite(kind, parts)
+		interned.Lock()
+		interned.short[key] = known
+		interned.Unlock()
+	}
+	return known
+}
+
+// A shortComposite finds a type of few parts without spelling it.
+type shortComposite struct {
+	kind  Kind
+	parts [4]*Type
+}
+
+func buildComposite(kind Kind, parts []*Type) *Type {
 	spelling := spell(kind, parts, func(t *Type) string { return cmp.Or(t.spelling, t.Name) })
 	made := &Type{kind: kind, parts: slices.Clone(parts), spelling: spelling, erased: plainContainer(kind)}
 	made.Name = spell(kind, parts, (*Type).String)
@@ -154,6 +177,7 @@ func spell(kind Kind, parts []*Type, nameOf func(*Type) string) string {
 var interned struct {
 	sync.Mutex
 	byKey map[string][]*Type
+	short map[shortComposite]*Type
 }
 
 func intern(made *Type, key string) *Type {
@@ -165,7 +189,7 @@ func intern(made *Type, key string) *Type {
 		}
 	}
 	if interned.byKey == nil {
-		interned.byKey = map[string][]*Type{}
+		interned.byKey, interned.short = map[string][]*Type{}, map[shortComposite]*Type{}
 	}
 	interned.byKey[key] = append(interned.byKey[key], made)
 	return made

@@ -180,14 +180,18 @@ func (p *parser) leave() { p.nesting-- }
 // list parses items between brackets, with an optional last comma.
 func (p *parser) list(opening, closing, context string, item func()) {
 	p.enter()
-	p.expect(opening, "to open "+context)
+	if !p.accept(opening) {
+		p.expect(opening, "to open "+context)
+	}
 	p.brackets++
 	for !p.broken && !p.at(closing) {
 		if item(); !p.accept(",") {
 			break
 		}
 	}
-	p.close(closing, "',' or '"+closing+"' in "+context)
+	if !p.accept(closing) {
+		p.close(closing, "',' or '"+closing+"' in "+context)
+	}
 	p.brackets--
 	p.leave()
 }
@@ -204,6 +208,7 @@ func (p *parser) close(closing, wanted string) {
 func (p *parser) name(wanted string) *Name {
 	if p.at(NameToken) {
 		token := p.advance()
+		p.file.Names++
 		return &Name{Span: token.Span, Text: token.Text}
 	}
 	if slices.Contains(Keywords, p.token.Kind) && !p.token.FirstOnLine {

@@ -53,7 +53,8 @@ type Scanner struct {
 	indent    int
 	newLine   bool
 
-	last        Token
+	lastKind    string
+	lastEnd     int
 	parentheses int
 	open        *openString // never changed, so that a copy of a Scanner can look ahead
 }
@@ -80,7 +81,7 @@ func (s *Scanner) Next() Token {
 	s.newLine = false
 	token.Kind, token.Text = s.scan()
 	token.End = s.offset
-	switch s.last = token; token.Kind {
+	switch s.lastKind, s.lastEnd = token.Kind, token.End; token.Kind {
 	case "(":
 		s.parentheses++
 	case ")":
@@ -100,13 +101,25 @@ func (s *Scanner) peek(ahead int) byte {
 }
 
 func (s *Scanner) skipWhile(match func(rune) bool) {
-	s.offset = len(s.text) - len(strings.TrimLeftFunc(s.rest(), match))
+	for i, r := range s.rest() {
+		if !match(r) {
+			s.offset += i
+			return
+		}
+	}
+	s.offset = len(s.text)
 }
 
 func (s *Scanner) skipLine() { s.skipWhile(func(r rune) bool { return r != '\n' }) }
 
 func (s *Scanner) skipSpace() {
 	for {
+		for s.peek(0) == ' ' {
+			s.offset++
+		}
+		if next := s.peek(0); next > ' ' && next < utf8.RuneSelf && next != '/' {
+			return
+		}
 		s.skipWhile(func(r rune) bool { return r != '\n' && unicode.IsSpace(r) })
 		switch {
 		case s.peek(0) == '\n' && s.open == nil:
@@ -122,14 +135,14 @@ func (s *Scanner) skipSpace() {
 
 // IsNamePart reports whether a character can continue a name.
 func IsNamePart(r rune) bool {
-	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
+	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r)
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 // touches reports whether the last token ends here, and is of one of the kinds.
 func (s *Scanner) touches(kinds ...string) bool {
-	return s.last.End == s.offset && slices.Contains(kinds, s.last.Kind)
+	return s.lastEnd == s.offset && slices.Contains(kinds, s.lastKind)
 }
 
 func (s *Scanner) scan() (kind, text string) {
@@ -152,6 +165,9 @@ func (s *Scanner) scan() (kind, text string) {
 		s.offset++
 		return s.stringPiece(s.open)
 	case first == '_' || unicode.IsLetter(first):
+		for 'a' <= s.peek(0) && s.peek(0) <= 'z' {
+			s.offset++
+		}
 		s.skipWhile(IsNamePart)
 		word := s.text[start:s.offset]
 		if slices.Contains(Keywords, word) {
@@ -172,7 +188,7 @@ func (s *Scanner) scan() (kind, text string) {
 		return IllegalToken, "a number needs a digit before its point, as in 0.5"
 	}
 	for _, symbol := range symbols {
-		if strings.HasPrefix(s.rest(), symbol) {
+		if rune(symbol[0]) == first && strings.HasPrefix(s.rest(), symbol) {
 			s.offset += len(symbol)
 			return symbol, symbol
 		}

@@ -18,7 +18,7 @@ const commentInValue = `a comment cannot stand inside \(…); put it after the s
 
 // resumesString reports whether the last token closed a \(.
 func (s *Scanner) resumesString() bool {
-	return s.open != nil && s.last.Kind == ")" && s.parentheses == s.open.parentheses
+	return s.open != nil && s.lastKind == ")" && s.parentheses == s.open.parentheses
 }
 
 // stringPiece scans text up to the closing quote or the next \(. It does so even when part of the text is wrong, so

@@ -12,6 +12,8 @@ type File struct {
 	Unfinished bool
 	// HidesResult is set when the last statement ends in a semicolon.
 	HidesResult bool
+	// Names counts the Names in it.
+	Names int
 	// Comments holds the comments that follow an operand on its line.
 	Comments []Comment
 }

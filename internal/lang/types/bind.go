@@ -34,6 +34,8 @@ type binding struct {
 	// unwraps holds, by its index, the types that each dynamic argument could be unwrapped to.
 	unwraps map[int][]*builtin.Type
 
+	// worded is set once no signature has fitted. Until then a binding stops at its first problem, and does not word it.
+	worded    bool
 	problems  []problem
 	misshapen int // how many of the problems are of count or labels, not of types
 	// A label that names no parameter is misspelt if it is close to one, and otherwise unknown.
@@ -46,12 +48,14 @@ type problem struct {
 	message string
 }
 
+var unworded = []problem{{}}
+
 func (c *checker) bindAll(
-	signatures []*builtin.Signature, args []argument, span source.Span, want *builtin.Type,
+	signatures []*builtin.Signature, args []argument, span source.Span, want *builtin.Type, worded bool,
 ) []*binding {
 	bindings := make([]*binding, len(signatures))
 	for i, signature := range signatures {
-		bindings[i] = c.bind(signature, args, span, want)
+		bindings[i] = c.bind(signature, args, span, want, worded)
 	}
 	return bindings
 }
@@ -75,9 +79,11 @@ func (b *binding) distance() int {
 	return 100*b.misshapen + len(b.problems)
 }
 
-func (c *checker) bind(signature *builtin.Signature, args []argument, span source.Span, want *builtin.Type) *binding {
+func (c *checker) bind(
+	signature *builtin.Signature, args []argument, span source.Span, want *builtin.Type, worded bool,
+) *binding {
 	b := &binding{
-		checker: c, signature: signature,
+		checker: c, signature: signature, worded: worded,
 		given: make([]bool, len(signature.Params)), inferred: newInference(signature, args, want),
 	}
 	if signature.Record != nil && signature.Record.Rest != nil && args[0].value.Type() != nil {
@@ -92,8 +98,13 @@ func (c *checker) bind(signature *builtin.Signature, args []argument, span sourc
 		named = arg.label != nil
 		if i := parameterIndex(signature, position, arg.label); i >= 0 {
 			b.give(i, arg, position)
+		} else if !worded {
+			b.problems = unworded
 		} else if b.misplace(arg, position, len(args)); !named {
 			break
+		}
+		if b.problems != nil && !worded {
+			return b
 		}
 	}
 	if b.rest != nil && b.variadics != len(b.rest) && b.misshapen == 0 {
@@ -180,10 +191,13 @@ func (b *binding) give(i int, arg argument, index int) {
 	b.given[i] = true
 
 	got := arg.value.Type()
-	accepted := make([]*builtin.Type, len(param.Types))
-	for j, pattern := range param.Types {
-		b.inferred.learn(pattern, got)
-		accepted[j] = b.inferred.apply(pattern)
+	accepted := param.Types
+	if slices.ContainsFunc(param.Types, isGeneric) {
+		accepted = make([]*builtin.Type, len(param.Types))
+		for j, pattern := range param.Types {
+			b.inferred.learn(pattern, got)
+			accepted[j] = b.inferred.apply(pattern)
+		}
 	}
 	want := slices.MinFunc(accepted, func(x, y *builtin.Type) int {
 		return conversionCost(got, x) - conversionCost(got, y)
@@ -195,6 +209,11 @@ func (b *binding) give(i int, arg argument, index int) {
 	cost := costOf(arg.value, want)
 	switch cost {
 	case impossible:
+		if !b.worded {
+			b.problems = unworded
+			return
+		}
+		accepted = make([]*builtin.Type, len(param.Types))
 		for j, pattern := range param.Types {
 			accepted[j] = b.inferred.shown(pattern)
 		}
@@ -207,7 +226,9 @@ func (b *binding) give(i int, arg argument, index int) {
 		}
 		b.unwraps[index] = accepted
 	}
-	b.cost += cost
+	if b.cost += cost; b.args == nil {
+		b.args = make([]Argument, 0, len(b.given))
+	}
 	written := cmp.Or(arg.receiver, arg.span)
 	b.args = append(b.args, Argument{Position: position, Value: convert(arg.value, want), Written: written})
 }
@@ -247,7 +268,9 @@ func (b *binding) fillDefaults(span source.Span) {
 		}
 	}
 	// A misplaced argument is probably the missing one.
-	if missing != nil && b.misshapen == 0 {
+	if missing != nil && !b.worded {
+		b.problems = unworded
+	} else if missing != nil && b.misshapen == 0 {
 		b.unfinished = b.problems == nil
 		noun := "argument"
 		if len(missing) > 1 {
@@ -293,7 +316,7 @@ func (b *binding) call(callee meaning, span source.Span) Expr {
 		b.returns = returns(given)
 	}
 	if callee.receiver != nil && b.returns == builtin.UnitType && isContainer(given[0]) {
-		c.noteStored(callee.receiver, given[0].Of(b.inferred[builtin.VariableItem]))
+		c.noteStored(callee.receiver, given[0].Of(b.inferred.item))
 	}
 	return &BuiltinCall{node: node{b.returns, span}, Signature: b.signature, Args: b.args, Positions: positions}
 }

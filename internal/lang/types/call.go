@@ -30,7 +30,7 @@ func (c *checker) callTo(callee meaning, e *syntax.Call, want *builtin.Type) Exp
 		callee.value = byHint(callee.value)
 		callee.signatures = c.signatureOf(callee.value, e.Callee)
 	}
-	var args []argument
+	args := make([]argument, 0, len(e.Args)+1)
 	span := e.Span
 	if callee.receiver != nil {
 		// A chain may span several lines, and an error belongs on the line of its method.
@@ -59,31 +59,30 @@ func (c *checker) callTo(callee meaning, e *syntax.Call, want *builtin.Type) Exp
 
 // apply calls the signature that suits the arguments, or says why none does.
 func (c *checker) apply(callee meaning, args []argument, span source.Span, want *builtin.Type) Expr {
-	best, bindings := c.choose(callee.signatures, args, span, want)
+	best := c.choose(callee.signatures, args, span, want)
 	if best == nil {
-		return c.explain(bindings, args, span)
+		return c.explain(c.bindAll(callee.signatures, args, span, want, true), args, span)
 	}
 	return best.call(callee, span)
 }
 
-// choose gives the binding that fits best, or nil, and all that it tried. A dynamic argument that the signatures
-// would unwrap to different types is first unwrapped by its hint.
-func (c *checker) choose(
-	signatures []*builtin.Signature, args []argument, span source.Span, want *builtin.Type,
-) (best *binding, bindings []*binding) {
+// choose gives the binding that fits best, or nil. A dynamic argument that the signatures would unwrap to different
+// types is first unwrapped by its hint.
+func (c *checker) choose(signatures []*builtin.Signature, args []argument, span source.Span, want *builtin.Type) *binding {
 	for {
-		bindings = c.bindAll(signatures, args, span, want)
-		if best = cheapest(bindings); best == nil {
-			return nil, bindings
+		bindings := c.bindAll(signatures, args, span, want, false)
+		best := cheapest(bindings)
+		if best == nil {
+			return nil
 		} else if best.unwraps == nil {
-			return cmp.Or(bindings[0].favoredOverGeneric(args), best), bindings
+			return cmp.Or(bindings[0].favoredOverGeneric(args), best)
 		}
 		i, choices := undecided(bindings)
 		switch {
 		case choices == nil:
-			return best, bindings
+			return best
 		case bindings[0].isFavored(args[i].value.Type().Hint(), choices):
-			return bindings[0], bindings
+			return bindings[0]
 		case args[i].value.Type().Hint() == builtin.IntType && !slices.Contains(choices, builtin.IntType) &&
 			slices.Contains(choices, builtin.FloatType):
 			args[i].value = convert(args[i].value, builtin.FloatType) // which takes either kind of number
@@ -188,7 +187,7 @@ func (c *checker) signatureOf(callee Expr, written syntax.Expr) []*builtin.Signa
 func (c *checker) argument(
 	arg syntax.Arg, position int, signatures []*builtin.Signature, known []inference,
 ) argument {
-	var wants []*builtin.Type
+	wants := make([]*builtin.Type, 0, 4)
 	for i, signature := range signatures {
 		if at := parameterIndex(signature, position, arg.Label); at >= 0 {
 			for _, t := range signature.Params[at].Types {
@@ -205,10 +204,10 @@ func (c *checker) argument(
 		want = settled(wants[0])
 	}
 	checked := argument{label: arg.Label, span: arg.Value.Where()}
-	if name := dottedName(arg.Value); want == builtin.NameType && name != "" {
+	if want == builtin.NameType && dottedName(arg.Value) != "" {
 		c.probeOnly(arg.Value)
-		checked.value = constant(builtin.String(name), checked.span)
-	} else if closure, ok := arg.Value.(*syntax.Closure); ok && (wants == nil || slices.Contains(wants, nil)) {
+		checked.value = constant(builtin.String(dottedName(arg.Value)), checked.span)
+	} else if closure, ok := arg.Value.(*syntax.Closure); ok && (len(wants) == 0 || slices.Contains(wants, nil)) {
 		checked.value = c.closure(closure, nil, closureOptions{afterError: true})
 	} else if ok && signatures[0].Record != nil {
 		checked.value = c.bounded(c.closure(closure, want, closureOptions{givenTo: signatures[0].QualifiedName()}))

@@ -65,9 +65,11 @@ type checker struct {
 // are none of these. What the checker learns about the file goes into info, unless that is nil.
 func Check(file *syntax.File, env Environment, info *Info) (*Program, []*source.Error) {
 	c := newChecker(file, env)
-	c.info, c.lenient = info, info != nil
+	if info != nil {
+		c.info, c.lenient = info, true
+		info.mentions, info.callees = make([]Mention, 0, file.Names), make([]Callee, 0, file.Names/3)
+	}
 	program := c.program()
-	info.sort()
 	if last := len(program.Stmts) - 1; last >= 0 && !file.HidesResult {
 		if stmt, ok := program.Stmts[last].(*Evaluate); ok && stmt.X.Type() != builtin.UnitType {
 			program.Stmts[last] = &Return{Span: stmt.Span, Value: convert(stmt.X, builtin.AnyType)}

@@ -163,7 +163,7 @@ func (c *checker) adapter(callee meaning, span source.Span, want *builtin.Type) 
 		function.Params = append(function.Params, param)
 		args = append(args, argument{value: param.Read(span), span: span})
 	}
-	best, _ := c.choose(callee.signatures, args, span, returns)
+	best := c.choose(callee.signatures, args, span, returns)
 	if best == nil || conversionCost(best.returns, returns) == impossible {
 		return c.fail(source.TypeError, span, "%s cannot be used as %s; it is %s",
 			first.QualifiedName(), a(gaps.fill(want)), first.Text)

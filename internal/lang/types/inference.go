@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -8,7 +9,18 @@ import (
 )
 
 // An inference holds what T, E and Item stand for in one call.
-type inference map[*builtin.Type]*builtin.Type
+type inference struct{ t, e, item *builtin.Type }
+
+// of gives the place for what a variable stands for.
+func (inferred *inference) of(variable *builtin.Type) **builtin.Type {
+	switch variable {
+	case builtin.VariableT:
+		return &inferred.t
+	case builtin.VariableE:
+		return &inferred.e
+	}
+	return &inferred.item
+}
 
 // newInference starts from a method's receiver, which is the first argument, and from the type that the caller wants.
 func newInference(signature *builtin.Signature, args []argument, want *builtin.Type) inference {
@@ -19,27 +31,19 @@ func newInference(signature *builtin.Signature, args []argument, want *builtin.T
 	if returns := signature.Returns; isGeneric(returns) && is(settled(want), returns.Kind()) {
 		wanted := inference{}
 		wanted.learn(returns, mapDynamic(want, builtin.Unseen))
-		for variable, t := range wanted {
-			if inferred[variable] == nil {
-				inferred[variable] = t
-			}
-		}
+		inferred = inference{cmp.Or(inferred.t, wanted.t), cmp.Or(inferred.e, wanted.e), cmp.Or(inferred.item, wanted.item)}
 	}
-	if inferred[builtin.VariableItem] == nil {
-		inferred[builtin.VariableItem] = builtin.Unseen
-	}
+	inferred.item = cmp.Or(inferred.item, builtin.Unseen)
 	return inferred
 }
 
 // learn binds the variables in a pattern that are still free to the matching parts of a type. One that is bound to a
 // dynamic type keeps only the hints that this type bears out.
-func (inferred inference) learn(pattern, actual *builtin.Type) {
+func (inferred *inference) learn(pattern, actual *builtin.Type) {
 	switch {
 	case actual == nil || !isGeneric(pattern):
-	case pattern.Kind() == builtin.VariableKind && inferred[pattern] == nil:
-		inferred[pattern] = actual
 	case pattern.Kind() == builtin.VariableKind:
-		inferred[pattern] = joined(inferred[pattern], actual)
+		*inferred.of(pattern) = cmp.Or(joined(*inferred.of(pattern), actual), actual)
 	case actual.Hint() != nil:
 		inferred.learn(pattern, actual.Hint())
 	case pattern.Kind() == builtin.FunctionKind && actual.Kind() == builtin.FunctionKind:
@@ -54,12 +58,12 @@ func (inferred inference) learn(pattern, actual *builtin.Type) {
 }
 
 // fill replaces the variables of a pattern that are bound.
-func (inferred inference) fill(pattern *builtin.Type) *builtin.Type {
+func (inferred *inference) fill(pattern *builtin.Type) *builtin.Type {
 	if !isGeneric(pattern) {
 		return pattern
 	}
-	if t := inferred[pattern]; t != nil {
-		return t
+	if pattern.Kind() == builtin.VariableKind {
+		return cmp.Or(*inferred.of(pattern), pattern)
 	}
 	parts := slices.Clone(pattern.Parts())
 	for i, part := range parts {
@@ -69,20 +73,20 @@ func (inferred inference) fill(pattern *builtin.Type) *builtin.Type {
 }
 
 // apply replaces them all. Where nothing says more, a Result holds no value and its error is a String.
-func (inferred inference) apply(pattern *builtin.Type) *builtin.Type {
+func (inferred *inference) apply(pattern *builtin.Type) *builtin.Type {
 	return unbound.fill(inferred.fill(pattern))
 }
 
-var unbound = inference{builtin.VariableT: builtin.UnitType, builtin.VariableE: builtin.StringType}
+var unbound = inference{t: builtin.UnitType, e: builtin.StringType}
 
 // shown is for a message, which leaves a gap where nothing says more.
-func (inferred inference) shown(pattern *builtin.Type) *builtin.Type {
+func (inferred *inference) shown(pattern *builtin.Type) *builtin.Type {
 	return gaps.fill(inferred.fill(pattern))
 }
 
 var (
 	gap          = &builtin.Type{Name: "…"}
-	gaps         = inference{builtin.VariableT: gap, builtin.VariableE: gap, builtin.VariableItem: gap}
+	gaps         = inference{gap, gap, gap}
 	variables    = map[string]*builtin.Type{"T": builtin.VariableT, "E": builtin.VariableE, "Item": builtin.VariableItem}
 	variableName = regexp.MustCompile(`\b(T|E|Item)\b`)
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/lang/source"
@@ -13,10 +14,9 @@ import (
 // Info is what the checker learns about one file that its Program does not keep: what each name means, also in
 // statements that have errors. Only an editor asks for it.
 type Info struct {
-	// Mentions holds the declarations and the uses, in the order of the text.
-	Mentions []Mention
-	// Callees holds what each call calls, by the offset at which the text before its arguments ends.
-	Callees map[int]Callee
+	mentions []Mention
+	sorted   sync.Once
+	callees  []Callee
 }
 
 // A Mention is a name in the text. It is a declaration if it is at the Site of its Variable.
@@ -38,24 +38,37 @@ type Callee struct {
 	Signatures []*builtin.Signature
 	// Chosen is the one of several that the arguments fit, or nil.
 	Chosen *builtin.Signature
+
+	end int // of the text before its arguments
+}
+
+// Mentions gives the declarations and the uses, in the order of the text. The last word on each name counts.
+func (info *Info) Mentions() []Mention {
+	info.sorted.Do(func() {
+		slices.Reverse(info.mentions)
+		slices.SortStableFunc(info.mentions, func(x, y Mention) int { return x.Start - y.Start })
+		info.mentions = slices.CompactFunc(info.mentions, func(x, y Mention) bool { return x.Start == y.Start })
+	})
+	return info.mentions
 }
 
 // MentionAt gives the name that touches an offset.
 func (info *Info) MentionAt(offset int) (Mention, bool) {
-	after, _ := slices.BinarySearchFunc(info.Mentions, offset+1, func(m Mention, at int) int { return m.Start - at })
-	if after == 0 || info.Mentions[after-1].End < offset {
+	mentions := info.Mentions()
+	after, _ := slices.BinarySearchFunc(mentions, offset+1, func(m Mention, at int) int { return m.Start - at })
+	if after == 0 || mentions[after-1].End < offset {
 		return Mention{}, false
 	}
-	return info.Mentions[after-1], true
+	return mentions[after-1], true
 }
 
-// sort keeps the last word on each name.
-func (info *Info) sort() {
-	if info != nil {
-		slices.Reverse(info.Mentions)
-		slices.SortStableFunc(info.Mentions, func(x, y Mention) int { return x.Start - y.Start })
-		info.Mentions = slices.CompactFunc(info.Mentions, func(x, y Mention) bool { return x.Start == y.Start })
+// Callees gives what each call calls, by the offset at which the text before its arguments ends.
+func (info *Info) Callees() map[int]Callee {
+	byEnd := make(map[int]Callee, len(info.callees))
+	for _, callee := range info.callees {
+		byEnd[callee.end] = callee
 	}
+	return byEnd
 }
 
 // Candidate describes what a name of a program means, given the Environment in which that was checked.
@@ -80,7 +93,7 @@ func (r Referent) Candidate(program *Program, env Environment) Candidate {
 // mention records what a name means, unless it is missing or means nothing.
 func (c *checker) mention(name *syntax.Name, r Referent) {
 	if c.info != nil && name.Text != "" && (r.Variable != nil || r.Signatures != nil || r.Module != nil || r.Type != nil) {
-		c.info.Mentions = append(c.info.Mentions, Mention{name.Span, r})
+		c.info.mentions = append(c.info.mentions, Mention{name.Span, r})
 	}
 }
 
@@ -104,14 +117,11 @@ func (c *checker) noteCall(call *syntax.Call, callee meaning, called Expr) {
 	if c.info == nil {
 		return
 	}
-	noted := Callee{Signatures: callee.signatures}
+	noted := Callee{Signatures: callee.signatures, end: call.Callee.Where().End}
 	if call, ok := called.(*BuiltinCall); ok {
 		noted.Chosen = call.Signature
 	}
-	if c.info.Callees == nil {
-		c.info.Callees = map[int]Callee{}
-	}
-	c.info.Callees[call.Callee.Where().End] = noted
+	c.info.callees = append(c.info.callees, noted)
 
 	var params []*Variable
 	if load, ok := callee.value.(*Load); ok && load.Variable.Struct != nil {

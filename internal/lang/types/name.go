@@ -168,7 +168,7 @@ func (c *checker) suits(signature *builtin.Signature, call *syntax.Call) bool {
 		}
 		args = append(args, known)
 	}
-	return c.bind(signature, args, call.Span, nil).problems == nil
+	return c.bind(signature, args, call.Span, nil, false).problems == nil
 }
 
 // answers reports whether a variable has a member for a use. A builtin method must suit the arguments, so that a new

@@ -196,7 +196,7 @@ func (c *checker) hostOperator(op string, span source.Span, args ...argument) Ex
 	}
 	// Without a host value in sight, a dynamic operand is not taken for one.
 	if slices.ContainsFunc(args, func(arg argument) bool { return is(arg.value.Type(), builtin.HostKind) }) {
-		if best, _ := c.choose(c.library.Operator(op), args, span, nil); best != nil {
+		if best := c.choose(c.library.Operator(op), args, span, nil); best != nil {
 			return best.call(meaning{}, span)
 		}
 	}

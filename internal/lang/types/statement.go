@@ -75,13 +75,20 @@ func (c *checker) block(block *syntax.Block, variables ...*Variable) *Block {
 	return checked
 }
 
+// reusedNames is the size up to which the map of a scope that has ended serves the next one.
+const reusedNames = 8
+
 // enter opens a scope, and gives what leave needs.
 func (c *checker) enter(variables ...*Variable) (depth int) {
-	c.blocks = append(c.blocks, map[string]*Variable{})
+	depth = len(c.blocks)
+	if c.blocks = slices.Grow(c.blocks, 1)[:depth+1]; c.blocks[depth] == nil || len(c.blocks[depth]) > reusedNames {
+		c.blocks[depth] = map[string]*Variable{}
+	}
+	clear(c.blocks[depth])
 	for _, v := range variables {
 		c.declare(v)
 	}
-	return len(c.blocks) - 1
+	return depth
 }
 
 func (c *checker) leave(depth int) { c.blocks = c.blocks[:depth] }
