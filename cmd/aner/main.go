@@ -67,7 +67,7 @@ func run(args []string) int {
 	case "binary":
 		status = printOwnPath(t)
 	case "lsp":
-		if err := lsp.Serve(os.Stdin, os.Stdout, version.Number, call.options.MaxMemory); err != nil {
+		if err := lsp.Serve(os.Stdin, os.Stdout, version.Number); err != nil {
 			t.warn("aner: " + err.Error())
 			status = exitFailed
 		}

@@ -1,9 +1,14 @@
 package lang
 
 import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
+	"aner-kernel/internal/input"
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/lang/source"
 	"aner-kernel/internal/lang/syntax"
@@ -19,7 +24,8 @@ type Completions struct {
 // A Completion is one thing that could be typed.
 type Completion struct {
 	Text string
-	// Kind is "variable", "function", "constant", "property", "module", "type", "keyword", "parameter" or "string".
+	// Kind is "variable", "function", "constant", "property", "module", "type", "keyword", "parameter", "string" or
+	// "path".
 	Kind string
 	// Detail is a signature or a type, if there is one.
 	Detail string
@@ -68,16 +74,44 @@ func (c *Checker) Complete(code string, offset int) Completions {
 	return result
 }
 
-// completeString offers the strings that a parameter allows.
+// completeString offers the strings that a parameter or an import allows.
 func (c *Checker) completeString(code string, token syntax.Token, offset int) Completions {
 	if token.Kind != syntax.StringToken {
 		token.End = offset // it is not closed, so what follows the cursor is code
 	}
 	result := Completions{Start: token.Start + 1, End: offset}
+	if before := strings.TrimRight(code[:token.Start], " \t"); strings.HasSuffix(before, "import") {
+		return c.completePath(code[result.Start:offset], offset)
+	}
 	prefix := strings.ToLower(code[result.Start:offset])
 	for _, choice := range c.probe(code, token.Span, `""`).Choices {
 		if strings.HasPrefix(strings.ToLower(choice), prefix) {
 			result.Items = append(result.Items, Completion{Text: choice, Kind: "string"})
+		}
+	}
+	return result
+}
+
+// completePath offers the folders and the Aner files that an import could go on with.
+func (c *Checker) completePath(typed string, offset int) Completions {
+	folder, prefix := path.Split(typed)
+	result := Completions{Start: offset - len(prefix), End: offset}
+	folder, err := input.ExpandHome(folder)
+	if err != nil {
+		return result
+	}
+	if !filepath.IsAbs(folder) {
+		folder = filepath.Join(c.files.Folder, folder)
+	}
+	entries, _ := os.ReadDir(cmp.Or(folder, "."))
+	for _, entry := range entries {
+		name := entry.Name()
+		if entry.IsDir() {
+			name += "/"
+		}
+		if strings.HasPrefix(name, prefix) && name[0] != '.' && (entry.IsDir() || filepath.Ext(name) == ".aner") {
+			quoted := builtin.Quote(name)
+			result.Items = append(result.Items, Completion{Text: quoted[1 : len(quoted)-1], Kind: "path"})
 		}
 	}
 	return result

@@ -160,6 +160,8 @@ func TestCompletionKnowsAProgramsOwnTypes(t *testing.T) {
 		"import \"other.aner\" as o\no.|":                 exported,
 		"import \"other.aner\"\noth|":                     "other",
 		"import \"absent.aner\"\nabsent.|":                "",
+		`import "|`:                                       "layers.aner other.aner",
+		`import "./o|" as o`:                              "other.aner",
 		`"\(pai|`:                                         "pair",
 		`"a \(pai|) b"`:                                   "pair",
 		`print("\(1) and \(head.|")`:                      members,

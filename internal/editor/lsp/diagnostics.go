@@ -29,6 +29,7 @@ func (w *workspace) nextDiagnostics() (news []*protocol.PublishDiagnosticsParams
 		if p.published {
 			continue
 		}
+		p.published = true // first, so that a fault is met once
 		s := w.snapshotOf(p)
 		for _, part := range s.parts {
 			d := w.documents[part.uri]
@@ -39,7 +40,6 @@ func (w *workspace) nextDiagnostics() (news []*protocol.PublishDiagnosticsParams
 				news, d.shown = append(news, params), params
 			}
 		}
-		p.published = true
 		return news, true
 	}
 	return nil, false
@@ -59,9 +59,8 @@ func diagnostics(s *snapshot, p *part) []protocol.Diagnostic {
 	}
 	for _, kept := range p.Errors {
 		err := *kept
-		if script.ExplainMisplaced(&err); err.Kind != lang.InternalError {
-			err.Message = report.Brief(err.Message)
-		}
+		script.ExplainMisplaced(&err)
+		err.Message = report.Brief(err.Message)
 		if err.Site.Source == p.script.Code {
 			add(err.Site.Span, protocol.DiagnosticSeverityError, err.Kind, err.Message)
 			continue

@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -27,6 +28,10 @@ var ErrNoShutdown = errors.New("the editor left without asking for a shutdown")
 
 // backlog is how many messages are read ahead of the one being handled.
 const backlog = 64
+
+// ballast is never touched, so it takes no memory, but the collector counts it. Without it the heap is so small that
+// one check of a long file sets off several collections.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 64<<20) })
 
 type server struct {
 	*workspace
@@ -45,14 +50,15 @@ type arrival struct {
 	err     error
 }
 
-// Serve speaks the protocol until the client says exit or its input ends. The memory limit is as for a session.
-func Serve(in io.Reader, out io.Writer, version string, maxMemory int64) error {
+// Serve speaks the protocol until the client says exit or its input ends.
+func Serve(in io.Reader, out io.Writer, version string) error {
 	library, err := stdlib.Library()
 	if err != nil {
 		return err
 	}
+	ballast()
 	s := &server{
-		workspace: newWorkspace(library, memory.NewBudget(maxMemory, nil)), version: version,
+		workspace: newWorkspace(library, memory.NewBudget(0, nil)), version: version,
 		stream: jsonrpc2.NewStream(struct {
 			io.ReadCloser
 			io.Writer
@@ -113,9 +119,7 @@ func (s *server) receive(next arrival) {
 	case *jsonrpc2.Notification:
 		_, err := s.handle(notificationHandler(m.Method()), m.Method(), m.Params())
 		if err != nil && s.client != nil && !errors.Is(err, jsonrpc2.ErrMethodNotFound) {
-			s.notify(protocol.MethodWindowLogMessage, &protocol.LogMessageParams{
-				Type: protocol.MessageTypeError, Message: m.Method() + ": " + err.Error(),
-			})
+			s.log(m.Method() + ": " + err.Error())
 		}
 	case nil:
 		if refused := refusal(next.err); refused != nil {
@@ -158,6 +162,10 @@ func invalidParams(format string, args ...any) error {
 	return jsonrpc2.NewError(jsonrpc2.InvalidParams, report.Brief(fmt.Sprintf(format, args...)))
 }
 
+func (s *server) log(problem string) {
+	s.notify(protocol.MethodWindowLogMessage, &protocol.LogMessageParams{Type: protocol.MessageTypeError, Message: problem})
+}
+
 func (s *server) notify(method string, params any) {
 	encoded, err := protocol.Marshal(params)
 	if err != nil {
@@ -173,10 +181,16 @@ func (s *server) send(message jsonrpc2.Message) {
 }
 
 // publishNext brings the diagnostics of one file or notebook up to date. It reports false if all were.
-func (s *server) publishNext() bool {
+func (s *server) publishNext() (found bool) {
 	if s.shutDown {
 		return false
 	}
+	defer func() {
+		if value := recover(); value != nil {
+			found = true
+			s.log(fault(value))
+		}
+	}()
 	news, found := s.nextDiagnostics()
 	for _, params := range news {
 		s.notify(protocol.MethodTextDocumentPublishDiagnostics, params)

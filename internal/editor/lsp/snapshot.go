@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -9,9 +10,6 @@ import (
 
 	"aner-kernel/internal/lang"
 	"aner-kernel/internal/lang/script"
-	"aner-kernel/internal/lang/source"
-	"aner-kernel/internal/lang/syntax"
-	"aner-kernel/internal/lang/types"
 )
 
 // A snapshot is a checked file, or a notebook whose cells are checked as if they had run from top to bottom.
@@ -75,7 +73,7 @@ func (w *workspace) check(p *program, texts ...origin) *snapshot {
 	}
 	switch {
 	case p.name != "" && p.isNotebook:
-		s.folder = filepath.Dir(p.name)
+		s.folder = lang.FilePath(filepath.Dir(p.name))
 	case p.name != "":
 		s.folder = filepath.Dir(p.path)
 	case len(w.folders) > 0:
@@ -87,28 +85,17 @@ func (w *workspace) check(p *program, texts ...origin) *snapshot {
 		if p.isNotebook {
 			next.script = script.Split(&lang.Source{Text: from.content})
 		} else {
-			next.script.Code = &lang.Source{Name: filepath.Base(p.name), Path: p.path, Text: from.content}
+			// One that was never saved gets a name that no import will have.
+			path := cmp.Or(p.path, filepath.Join(s.folder, "<"+uri.Basename(p.uri)+">"))
+			next.script.Code = &lang.Source{Name: filepath.Base(path), Path: path, Text: from.content}
 		}
 		if i > 0 {
 			checker = s.advance(checker, s.parts[i-1], next)
 		}
-		next.Analysis = analyze(checker, next.script.Code)
+		next.Analysis = checker.Analyze(next.script.Code)
 		s.parts, s.origins[next.script.Code] = append(s.parts, next), from
 	}
 	return s
-}
-
-// analyze turns a fault of the checker into an error of the text, since the next keystroke may well avoid it.
-func analyze(checker *lang.Checker, src *lang.Source) (analysis *lang.Analysis) {
-	defer func() {
-		if value := recover(); value != nil {
-			analysis = &lang.Analysis{
-				File: &syntax.File{Source: src}, Program: &lang.Program{Source: src}, Info: &types.Info{},
-				Errors: []*lang.Error{{Kind: lang.InternalError, Message: fault(value), Site: src.At(source.Span{})}},
-			}
-		}
-	}()
-	return checker.Analyze(src)
 }
 
 func (s *snapshot) newChecker() *lang.Checker {
