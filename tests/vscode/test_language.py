@@ -23,7 +23,7 @@ FILES = {
     "cells.ipynb": CELLS,
     "cells.anernb": CELLS,
     "help.ipynb": notebook_of("import aner.nn", "nn.sigmoid", "nn.ones(", "    let indented = 1"),
-    "emoji.ipynb": notebook_of("import aner.nn", 'let face = "😀😀"; nn\nprint(face)'),
+    "emoji.ipynb": notebook_of("import aner.nn", 'let face = "😀😀"; nn\nprint(face, unknown)'),
 }
 
 
@@ -90,6 +90,7 @@ def test_hover_and_shift_tab_explain_in_a_cell(window):
 
 def test_completion_after_an_emoji_in_a_cell(window):
     window.open("emoji.ipynb")
+    expect(window.errors.first).to_be_visible()  # so the server has the notebook
     window.click_end_of("let face")
     window.keyboard.type(".sigm")
     offer = window.page.locator(".suggest-widget.visible .monaco-list-row", has_text="sigmoid").first

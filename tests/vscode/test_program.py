@@ -4,6 +4,7 @@ import json
 
 from harness import program
 from playwright.sync_api import expect
+from window import repeat
 
 
 def test_a_workspace_chooses_the_program_only_once_it_is_trusted(open_window):
@@ -20,8 +21,9 @@ def test_a_workspace_chooses_the_program_only_once_it_is_trusted(open_window):
         expect(window.errors).to_have_count(0)
         window.screenshot("no-program")
 
-        window.write(".vscode/settings.json", settings(program("aner-kernel")))
-        expect(window.notices).to_contain_text("aner-kernel did not start a language server")
+        def choose(name):
+            window.write(".vscode/settings.json", settings(program(name)))
 
-        window.write(".vscode/settings.json", settings(program("aner")))
-        expect(window.errors).to_have_count(1)
+        refusal = window.notices.get_by_text("aner-kernel did not start a language server")
+        repeat(lambda: choose("aner-kernel"), until=refusal)
+        repeat(lambda: choose("aner"), until=window.errors)

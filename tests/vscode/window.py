@@ -83,6 +83,7 @@ class Window:
         return self.editor.locator(".view-line").get_by_text(text, exact=True)
 
     def click_end_of(self, text):
+        self.page.mouse.move(0, 0)  # or a hover may cover the line
         self.line(text).click()
         self.keyboard.press("End")
 

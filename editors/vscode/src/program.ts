@@ -24,7 +24,8 @@ export function findProgram(setting: string, workspace: string[], machine: Machi
     }
     return found;
   }
-  const folders = [...searchPath(machine), ...dataFolders(workspace, machine).flatMap((d) => kernelFolders(d, machine))];
+  const besideKernels = dataFolders(workspace, machine).flatMap((data) => kernelFolders(data, machine));
+  const folders = [...searchPath(machine), ...besideKernels];
   const found = folders.map((folder) => paths.join(folder, name)).find(machine.isProgram);
   if (found === undefined) {
     throw new Error(

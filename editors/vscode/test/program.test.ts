@@ -90,6 +90,7 @@ test("a wheel is found in the workspace's environment", () => {
 
 test("damaged, stale and other languages' kernelspecs are passed over", () => {
   const specs = ["{", "null", '{"language":"aner"}', spec("/r/R", "R"), spec("/gone/aner-kernel"), spec("/opt/k")];
-  const files = Object.fromEntries(specs.map((text, i) => [`/usr/share/jupyter/kernels/${String(i)}/kernel.json`, text]));
+  const kernels = "/usr/share/jupyter/kernels";
+  const files = Object.fromEntries(specs.map((text, i) => [`${kernels}/${String(i)}/kernel.json`, text]));
   assert.equal(findProgram("", [], machine("linux", {}, { ...files, "/r/aner": "", "/opt/aner": "" })), "/opt/aner");
 });

@@ -6,7 +6,7 @@ const vscode = require("vscode");
 
 const { NotebookCellOutput: Output, NotebookCellOutputItem: Item } = vscode;
 const itemsOf = (data) =>
-  Object.entries(data).map(([mime, value]) => (typeof value === "string" ? Item.text(value, mime) : Item.json(value, mime)));
+  Object.entries(data).map(([mime, form]) => Item.text(typeof form === "string" ? form : JSON.stringify(form), mime));
 
 exports.activate = () => {
   vscode.commands.registerCommand("standIn.showTriggers", () => {

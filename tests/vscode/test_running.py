@@ -1,5 +1,6 @@
-"""The kernel's outputs in the real editor, through the stand-in for Jupyter's extension in jupyter/."""
+"""Running cells, through the stand-in for Jupyter's extension in jupyter/, and a program from a launch.json."""
 
+import json
 import re
 
 from playwright.sync_api import expect
@@ -9,7 +10,14 @@ FIT = """import aner.dataset; import aner.ml; import aner.nn // cleared late
 print("before the fit")
 let plan = ml.classifier(nn.sequential(seed: 1).dense(4, 3))
 plan.fit(dataset.iris(), epochs: 10_000_000, rate: 0.01, progress: true)"""
-FILES = {"fit.ipynb": notebook_of(FIT), "error.ipynb": notebook_of("import tqdm")}
+LAUNCH = {"type": "aner", "request": "launch", "name": "Divide", "program": "src/divide.aner", "cwd": "data"}
+FILES = {
+    "fit.ipynb": notebook_of(FIT),
+    "error.ipynb": notebook_of("import tqdm"),
+    ".vscode/launch.json": json.dumps({"configurations": [LAUNCH]}),
+    "src/divide.aner": 'import aner.files\nlet parts = Int64(files.read_text("parts.txt"))\nprint(10 % parts)\n',
+    "data/parts.txt": "0",
+}
 
 
 def test_progress_is_live_and_ends_on_its_last_frame_when_run_again(window):
@@ -48,3 +56,12 @@ def test_a_long_error_stays_within_the_pane(window):
 def test_other_languages_keep_their_trigger_characters(window):
     window.command("Show Trigger Characters")
     expect(window.notices).to_contain_text("Triggers: julia r.")
+
+
+def test_a_launch_json_has_paths_from_its_folder_and_an_error_stops_the_program(window):
+    window.command("Debug: Start Debugging")
+    expect(window.editor.locator(".exception-widget")).to_contain_text("division by zero")
+    window.expect_tab("divide.aner")
+    window.screenshot("stopped-at-error")
+    window.keyboard.press("Shift+F5")
+    expect(window.page.locator(".debug-toolbar")).to_be_hidden()
