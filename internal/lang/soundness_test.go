@@ -17,13 +17,14 @@ import (
 var randomSessions = flag.Uint64("sessions", 100, "how many sessions TestCheckedProgramsAreSound generates")
 
 // TestCheckedProgramsAreSound runs random cells. One that passes the checker may fail, but it must not confuse the
-// interpreter, and after it the boxes alive must be just those that a global or a cycle reaches.
+// interpreter, and after it the boxes alive must be just those that a global or a cycle reaches. Some run
+// under a debugger.
 func TestCheckedProgramsAreSound(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it runs on one goroutine, and on no device")
 	}
 	const cellsEach = 25
-	reached, checked, finished := map[*rule]bool{}, 0, 0
+	reached, checked, finished, looks := map[*rule]bool{}, 0, 0, 0
 	for seed := range *randomSessions {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, 2))}
 		h, cells := newWatchedHost(t, func(mark int) {
@@ -45,7 +46,11 @@ func TestCheckedProgramsAreSound(t *testing.T) {
 			checked, cells = checked+1, append(cells, cell)
 			// Now and then the memory runs out, or an interrupt comes, in the middle of things.
 			h.memory.grants = g.IntN(400)
-			value, err := h.Run(testkit.CancelAfter(t.Context(), g.IntN(1000)), program, lang.RunOptions{MaxSteps: 200})
+			options := lang.RunOptions{MaxSteps: 200}
+			if seed%4 == 0 && i%3 != 0 {
+				options.Debugger = pryer{h.host, &looks}
+			}
+			value, err := h.Run(testkit.CancelAfter(t.Context(), g.IntN(1000)), program, options)
 			value.Release()
 			if failure, failed := errors.AsType[*lang.Error](err); !failed {
 				finished++
@@ -66,7 +71,7 @@ func TestCheckedProgramsAreSound(t *testing.T) {
 		}
 	}
 	t.Logf("of %d cells, %d passed the checker and %d ran to their end", all, checked, finished)
-	if checked < all/2 || finished < all/3 || len(reached) < len(rules)*9/10 {
+	if checked < all/2 || finished < all/3 || len(reached) < len(rules)*9/10 || looks < all/10 {
 		t.Error("the programs try too little of the language")
 	}
 }

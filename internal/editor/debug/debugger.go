@@ -92,15 +92,16 @@ func (d *Debugger) Begin(target Target) lang.Debugger {
 	if d.target, d.running = target, true; !d.attached {
 		return nil
 	}
-	target.Env.Watched = func() bool { return d.breakpoints.Load() != nil || d.step.Load() != nil }
-	return &follower{Debugger: d, conditions: map[condition]interp.Expression{}}
+	f := &follower{Debugger: d, conditions: map[condition]interp.Expression{}}
+	target.Env.Debugger = f
+	return f
 }
 
 // End comes after each cell.
 func (d *Debugger) End() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.running, d.target.Env.Watched = false, nil
+	d.running, d.target.Env.Debugger = false, nil
 	d.step.Store(nil)
 }
 

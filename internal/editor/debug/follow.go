@@ -7,13 +7,11 @@ import (
 
 	"github.com/google/go-dap"
 
-	"aner-kernel/internal/kernels"
 	"aner-kernel/internal/lang"
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/lang/interp"
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/stdlib/host"
-	"aner-kernel/internal/tensor"
 )
 
 // A follower is the Debugger as one run of the interpreter sees it.
@@ -77,6 +75,12 @@ func (s *step) endsAt(at interp.Stop, line *interp.Line) bool {
 	}
 	return line.Kind != interp.Continues && at.Depth() <= s.deepest
 }
+
+// AwaitsLine implements host.Debugger.
+func (f *follower) AwaitsLine() bool { return f.breakpoints.Load() != nil || f.step.Load() != nil }
+
+// AwaitsError implements host.Debugger.
+func (f *follower) AwaitsError() bool { return f.onError.Load() }
 
 // Reach implements interp.Debugger.
 func (f *follower) Reach(at interp.Stop, line *interp.Line) error {
@@ -165,7 +169,7 @@ func (f *follower) AfterBuiltin(env any) error { return env.(*host.Env).NN.Sync(
 
 // Fail implements interp.Debugger.
 func (f *follower) Fail(at interp.Stop, failure *lang.Error) error {
-	if !f.onError.Load() || failure.Kind == lang.Interrupted || runsAgain(failure) {
+	if !f.onError.Load() || failure.Kind == lang.Interrupted {
 		return failure
 	}
 	f.turn.Lock()
@@ -181,13 +185,6 @@ func (f *follower) Fail(at interp.Stop, failure *lang.Error) error {
 		Reason: "exception", Description: "Paused on an error", Text: report.Brief(explain(failure)),
 	})
 	return failure
-}
-
-// runsAgain reports whether nn.compile answers an error by running its function as written, to fail at the right line.
-func runsAgain(err error) bool {
-	_, deferred := errors.AsType[tensor.DeferredError](err)
-	_, faulted := errors.AsType[*kernels.Fault](err)
-	return deferred && (faulted || errors.Is(err, tensor.ErrNotFinite))
 }
 
 // wait returns when a client resumes the program, or it is interrupted.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"unicode/utf16"
 
 	"github.com/google/go-dap"
@@ -15,7 +14,6 @@ import (
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/lang/interp"
 	"aner-kernel/internal/lang/types"
-	"aner-kernel/internal/render"
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/stdlib/host"
 )
@@ -35,7 +33,7 @@ type view struct {
 	firstFrame int            // the id of that one
 	children   map[int]lister // by reference
 	retained   []builtin.Value
-	opened     map[string]builtin.Value // the latest value that was listed under each name
+	lastListed map[string]builtin.Value // the latest value that was listed under each name
 	listed     bool                     // the Debugger's globals are from this view
 }
 
@@ -54,7 +52,7 @@ func (d *Debugger) look() (*view, error) {
 	}
 	v := &view{
 		Debugger: d, at: d.target.Machine.Idle(d.target.Env), firstFrame: d.lastID + 1,
-		children: map[int]lister{}, opened: map[string]builtin.Value{},
+		children: map[int]lister{}, lastListed: map[string]builtin.Value{},
 	}
 	if d.stop != nil {
 		v.at = d.stop.at
@@ -74,46 +72,11 @@ func (d *Debugger) closeView() {
 	}
 }
 
-// ownEnv gives an Env like the program's, whose output and warnings stay out of the cell.
-func ownEnv(at interp.Stop) (*host.Env, *console) {
-	env, own := at.Env().(*host.Env).Fork(), new(console)
-	env.Console, env.Interrupted = own, builtin.Value{} // which a failed fit would release
-	return env, own
-}
-
-// maxPrinted bounds what one evaluation prints.
-const maxPrinted = 64 << 10
-
-// A console keeps what an evaluation shows, as text.
-type console struct{ text strings.Builder }
-
-func (c *console) Print(text string) {
-	if room := maxPrinted - c.text.Len(); len(text) < room {
-		c.text.WriteString(text)
-	} else if room > 0 {
-		c.text.WriteString(text[:room] + "\n[the rest is left out]\n")
-	}
-}
-
-func (c *console) Display(shown render.View) error {
-	c.Print(shown.Text() + "\n")
-	return nil
-}
-
-func (*console) Live() func(render.View, bool) error {
-	return func(render.View, bool) error { return nil }
-}
-
-func (*console) Input(context.Context, string) (string, error) {
-	return "", errors.New("an expression in the debugger cannot ask for input")
-}
-
-// within gives what work needs to read values. An interrupt of the request or of the program cancels it.
-func (v *view) within(ctx context.Context, work func(*builtin.Call) (any, error)) (any, error) {
+// call gives what is needed to read values. An interrupt of the request or of the program cancels it.
+func (v *view) call(ctx context.Context) (c *builtin.Call, done func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(v.at.Context(), cancel)()
-	return work(&builtin.Call{Context: ctx, Env: v.env, Memory: v.target.Memory})
+	unlink := context.AfterFunc(v.at.Context(), cancel)
+	return &builtin.Call{Context: ctx, Env: v.env, Memory: v.target.Memory}, func() { unlink(); cancel() }
 }
 
 func (v *view) frame(id int) (interp.Frame, error) {
@@ -173,7 +136,9 @@ func (d *Debugger) scopes(_ context.Context, a dap.ScopesArguments) (any, error)
 func (v *view) locals(frame interp.Frame, failure *lang.Error) lister {
 	return func(c *builtin.Call) (listed []dap.Variable) {
 		if failure != nil && frame == v.frames[0] {
-			listed = append(listed, dap.Variable{Name: failure.Kind, Value: report.Brief(failure.Message)})
+			message := report.Brief(failure.Message)
+			listed = append(listed, dap.Variable{Name: failure.Kind, Value: message})
+			v.lastListed[failure.Kind] = builtin.String(message)
 		}
 		variables, values := frame.Locals()
 		for i, variable := range variables {
@@ -215,61 +180,7 @@ func (d *Debugger) variables(ctx context.Context, a dap.VariablesArguments) (any
 	if list == nil {
 		return nil, errors.New("the program has gone on since that value was shown")
 	}
-	return v.within(ctx, func(c *builtin.Call) (any, error) {
-		return dap.VariablesResponseBody{Variables: append([]dap.Variable{}, list(c)...)}, nil
-	})
-}
-
-// value gives the value of an expression in a frame, or among the globals if frameID is 0. The view holds it.
-func (v *view) value(c *builtin.Call, text string, frameID int) (builtin.Value, error) {
-	var variables []*types.Variable
-	var values []builtin.Value
-	within := new(lang.Source)
-	if frameID != 0 {
-		frame, err := v.frame(frameID)
-		if err != nil {
-			return builtin.Value{}, err
-		}
-		within = frame.Site().Source
-		variables, values = frame.Locals()
-	}
-	compiled, err := v.target.Machine.Expression(text, within, variables)
-	if err != nil {
-		return builtin.Value{}, err
-	}
-	result, err := v.at.Evaluate(c.Context, v.env, compiled, values)
-	v.retained, v.listed = append(v.retained, result), false
-	return result, cmp.Or(err, v.env.NN.Sync())
-}
-
-func (d *Debugger) evaluate(ctx context.Context, a dap.EvaluateArguments) (any, error) {
-	v, err := d.look()
-	if err != nil {
-		return nil, err
-	}
-	return v.within(ctx, func(c *builtin.Call) (any, error) {
-		result, err := v.value(c, a.Expression, a.FrameId)
-		for _, warning := range v.env.NN.TakeWarnings() {
-			v.console.Print(string(warning.Code) + ": " + warning.Message + "\n")
-		}
-		printed := v.console.text.String()
-		v.console.text.Reset()
-		if err != nil {
-			return nil, err
-		}
-		shown := v.variable(c, "", "("+a.Expression+")", result)
-		body := dap.EvaluateResponseBody{Result: shown.Value, Type: shown.Type, VariablesReference: shown.VariablesReference}
-		if a.Context == "repl" || a.Context == "clipboard" {
-			whole, err := host.View(c, result)
-			if err != nil {
-				return nil, err
-			}
-			if body.Result = whole.Text(); printed != "" && result.Type() == builtin.UnitType {
-				body.Result = strings.TrimSuffix(printed, "\n")
-			} else {
-				body.Result = printed + body.Result
-			}
-		}
-		return body, nil
-	})
+	c, done := v.call(ctx)
+	defer done()
+	return dap.VariablesResponseBody{Variables: append([]dap.Variable{}, list(c)...)}, nil
 }

@@ -14,14 +14,19 @@ import (
 
 	"aner-kernel/internal/lang"
 	"aner-kernel/internal/lang/builtin"
+	"aner-kernel/internal/lang/types"
 	"aner-kernel/internal/stdlib/host"
 )
 
 // A client computes a cell's path from these and the cell's text. No file is written there: its text is in memory.
+// JupyterLab writes "Cell [3]" in place of a path only if that has "ipykernel_" in it.
 const (
-	cellPrefix, cellSuffix = "/aner-cells/", ".aner"
+	cellPrefix, cellSuffix = "/aner-cells/ipykernel_", ".aner"
 	hashSeed               = 0xC70F6907
 )
+
+// jupyterLab is the ID that it gives as a client.
+const jupyterLab = "jupyterlab"
 
 // highlightedAs is the closest language that JupyterLab's viewer of sources knows.
 const highlightedAs = "text/x-swift"
@@ -41,7 +46,9 @@ func (d *Debugger) AnswerJupyter(ctx context.Context, request []byte, publish fu
 func (d *Debugger) jupyterHandler(command string) handler {
 	switch command {
 	case "attach":
-		return constant(nil)
+		return d.attach
+	case "evaluate":
+		return handle(d.evaluateInNotebook)
 	case "debugInfo":
 		return d.debugInfo
 	case "dumpCell":
@@ -52,6 +59,13 @@ func (d *Debugger) jupyterHandler(command string) handler {
 		return handle(d.richInspectVariables)
 	}
 	return d.handlerFor(command)
+}
+
+// attach sends the event that elsewhere follows initialize. Here that could pass the response, on its own socket, and
+// JupyterLab would find no filters for its menu.
+func (d *Debugger) attach(context.Context, json.RawMessage) (any, error) {
+	d.emit("initialized", nil)
+	return nil, nil
 }
 
 func cellPath(code string) string {
@@ -121,12 +135,22 @@ func (d *Debugger) dumpCell(_ context.Context, a dumpCellArguments) (any, error)
 // inspectVariables lists the globals. JupyterLab asks after every output, so a running cell leaves the last list.
 func (d *Debugger) inspectVariables(ctx context.Context, _ json.RawMessage) (any, error) {
 	if v, err := d.look(); err == nil && !v.listed {
-		_, _ = v.within(ctx, func(c *builtin.Call) (any, error) {
-			d.globals, v.listed = v.globalsIn(new(lang.Source))(c), true
-			return nil, nil
-		})
+		c, done := v.call(ctx)
+		defer done()
+		if listed := v.globalsIn(new(lang.Source))(c); c.Interrupted() == nil {
+			d.globals, v.listed = listed, true
+		}
 	}
 	return dap.VariablesResponseBody{Variables: append([]dap.Variable{}, d.globals...)}, nil
+}
+
+// evaluateInNotebook gives JupyterLab an error as a result, since it drops the message of a refusal.
+func (d *Debugger) evaluateInNotebook(ctx context.Context, a dap.EvaluateArguments) (any, error) {
+	body, err := d.evaluate(ctx, a)
+	if err != nil && d.client.ID == jupyterLab {
+		return dap.EvaluateResponseBody{Result: explain(err)}, nil
+	}
+	return body, err
 }
 
 type richArguments struct {
@@ -140,23 +164,38 @@ func (d *Debugger) richInspectVariables(ctx context.Context, a richArguments) (a
 	if err != nil {
 		return nil, err
 	}
-	if _, err := v.frame(a.FrameID); err != nil && len(v.frames) > 0 {
-		a.FrameID = v.firstFrame // its open view asks again after each step, with the frame that it had at first
-	} else if err != nil {
-		a.FrameID = 0
+	c, done := v.call(ctx)
+	defer done()
+	value := v.named(a.Name, a.FrameID)
+	if value.Type() == nil { // JupyterLab then says that it is undefined
+		return map[string]any{"data": struct{}{}, "metadata": struct{}{}}, nil
 	}
-	return v.within(ctx, func(c *builtin.Call) (any, error) {
-		value, listed := v.opened[a.Name]
-		if !listed {
-			if value, err = v.value(c, a.Name, a.FrameID); err != nil {
-				return nil, err
-			}
-		}
-		shown, err := host.View(c, value)
+	shown, err := host.View(c, value)
+	if err != nil {
+		return nil, err
+	}
+	data, err := v.target.MIME(shown)
+	return map[string]any{"data": data, "metadata": struct{}{}}, err
+}
+
+// named gives a borrowed variable, or else the part that was last listed under that name, or else an absent value.
+func (v *view) named(name string, frameID int) builtin.Value {
+	within := new(lang.Source)
+	if len(v.frames) > 0 {
+		frame, err := v.frame(frameID)
 		if err != nil {
-			return nil, err
+			frame = v.frames[0] // an open view asks again after each step, with the frame that it had at first
 		}
-		data, err := v.target.MIME(shown)
-		return map[string]any{"data": data, "metadata": struct{}{}}, err
-	})
+		variables, values := frame.Locals()
+		if i := slices.IndexFunc(variables, func(local *types.Variable) bool { return local.Name == name }); i >= 0 {
+			return values[i]
+		}
+		within = frame.Site().Source
+	}
+	for _, b := range v.target.Machine.BindingsIn(within) {
+		if b.Name == name {
+			return b.Value
+		}
+	}
+	return v.lastListed[name]
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"aner-kernel/internal/lang"
+	"aner-kernel/internal/lang/script"
 	"aner-kernel/internal/lang/source"
 	"aner-kernel/internal/lang/syntax"
 )
@@ -22,7 +23,7 @@ func outline(text string) *stopLines {
 	if text == "" || len(text) > lang.MaxSourceBytes {
 		return new(stopLines)
 	}
-	s := &stopLines{src: &lang.Source{Text: text}}
+	s := &stopLines{src: script.Split(&lang.Source{Text: text}).Code}
 	file, mistakes := syntax.Parse(s.src)
 	if len(mistakes) > 0 {
 		return new(stopLines)

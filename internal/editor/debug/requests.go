@@ -64,7 +64,6 @@ func (d *Debugger) initialize(_ context.Context, arguments json.RawMessage) (any
 		}
 	}
 	d.client, d.attached = c, true
-	d.emit("initialized", nil)
 	return dap.Capabilities{
 		SupportsConfigurationDoneRequest: true,
 		SupportsConditionalBreakpoints:   true,
@@ -112,7 +111,7 @@ func (d *Debugger) pause(context.Context, json.RawMessage) (any, error) {
 	switch {
 	case !d.running:
 		return nil, errors.New("nothing is running")
-	case d.target.Env.Watched == nil:
+	case d.target.Env.Debugger == nil:
 		return nil, errors.New("this code started without the debugger, so it cannot be paused")
 	case d.stop == nil:
 		d.step.Store(anyLine("pause"))

@@ -72,7 +72,7 @@ func Serve(in io.Reader, out io.Writer, launcher Launcher) {
 	s.ended.Wait()
 }
 
-// read goes ahead of the answers, so that an evaluation that never ends cannot keep the client from ending the program.
+// read goes ahead of the answers, so that an evaluation that never ends cannot hold the program for ever.
 func read(in *bufio.Reader, messages chan<- posted) {
 	defer close(messages)
 	for readUntilUrgent(in, messages) {
@@ -93,7 +93,7 @@ func readUntilUrgent(in *bufio.Reader, messages chan<- posted) bool {
 		var r dap.Request
 		_ = json.Unmarshal(text, &r)
 		switch r.Command {
-		case "disconnect", "terminate", "pause", "continue":
+		case "disconnect", "terminate", "pause", "continue", "next", "stepIn", "stepOut":
 			return true
 		}
 	}
@@ -140,7 +140,9 @@ func (s *stream) handlerFor(command string) handler {
 func (s *stream) initialize(ctx context.Context, arguments json.RawMessage) (any, error) {
 	body, err := s.Debugger.initialize(ctx, arguments)
 	capabilities, _ := body.(dap.Capabilities)
-	capabilities.SupportsTerminateRequest = true
+	if capabilities.SupportsTerminateRequest = true; err == nil {
+		s.emit("initialized", nil)
+	}
 	return capabilities, err
 }
 

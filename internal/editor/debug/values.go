@@ -24,71 +24,35 @@ const (
 // variable describes a borrowed value. The path is an expression that gives it, or is empty.
 func (v *view) variable(c *builtin.Call, name, path string, value builtin.Value) dap.Variable {
 	shown := dap.Variable{Name: name, EvaluateName: path, Value: preview(c, value)}
-	if v.client.ID != "jupyterlab" { // whose tree shows a type in place of the value, unless that type is Python's
+	if v.client.ID != jupyterLab { // whose tree shows a type in place of the value, unless that type is Python's
 		shown.Type = value.Type().Name
 	}
 	if list := v.inside(c, path, value); list != nil {
 		shown.VariablesReference = v.refer(list)
-		v.retained, v.opened[name] = append(v.retained, value.Retain()), value
 	}
+	v.retained, v.lastListed[name] = append(v.retained, value.Retain()), value
 	return shown
 }
 
 // preview reads no tensor's elements, so that listing variables is quick whatever they hold.
 func preview(c *builtin.Call, value builtin.Value) string {
-	room := previewBytes
-	return describe(c, value, &room)
-}
-
-// describe takes from the room what it has written.
-func describe(c *builtin.Call, value builtin.Value, room *int) (text string) {
-	t := value.Type()
-	if open, end, isContainer := brackets(value); isContainer {
-		*room -= len(open + end)
-		var texts []string
-		for _, p := range partsOf(value, 0, previewBytes/2) {
-			if *room <= 0 {
-				texts = append(texts, render.Ellipsis)
-				break
-			}
-			*room -= len(p.label + ", ")
-			texts = append(texts, p.label+describe(c, p.value, room))
+	text, err := c.PreviewWith(value, previewBytes, func(inner builtin.Value) (string, error) {
+		if inner.Type().Kind() != builtin.HostKind {
+			return c.Text(inner)
 		}
-		return open + strings.Join(texts, ", ") + end
+		s := host.Summarise(c, inner)
+		words := []string{inner.Type().Name, s.Shape, s.DType, s.Device, s.Value}
+		return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " "), nil
+	})
+	if err != nil {
+		return "unreadable: " + err.Error()
 	}
-	if t.Kind() == builtin.HostKind {
-		s := host.Summarise(c, value)
-		text = strings.Join(strings.Fields(strings.Join([]string{t.Name, s.Shape, s.DType, s.Device, s.Value}, " ")), " ")
-	} else {
-		text, _ = c.Preview(value, max(*room, previewBytes/4))
-	}
-	*room -= len(text)
 	return text
-}
-
-func brackets(value builtin.Value) (open, end string, isContainer bool) {
-	switch t := value.Type(); t.Kind() {
-	case builtin.ListKind:
-		return "[", "]", true
-	case builtin.DictionaryKind:
-		return "{", "}", true
-	case builtin.TupleKind:
-		return "(", ")", true
-	case builtin.StructKind:
-		return t.Name + "(", ")", true
-	case builtin.ResultKind:
-		if value.Result().OK {
-			return "Ok(", ")", true
-		}
-		return "Err(", ")", true
-	}
-	return "", "", false
 }
 
 // A part is a borrowed value in a container.
 type part struct {
 	name   string
-	label  string // before it in a preview
 	suffix string // after an expression for the container, to give it; empty if none does
 	value  builtin.Value
 }
@@ -115,7 +79,7 @@ func partsOf(value builtin.Value, start, end int) (parts []part) {
 				break
 			} else if i > start {
 				name := builtin.Quote(render.Shorten(key, previewBytes))
-				parts = append(parts, part{name, name + ": ", "[" + builtin.Quote(key) + "]", item})
+				parts = append(parts, part{name, "[" + builtin.Quote(key) + "]", item})
 			}
 		}
 		return parts
@@ -123,12 +87,12 @@ func partsOf(value builtin.Value, start, end int) (parts []part) {
 	for i := start; i < min(end, countParts(value)); i++ {
 		switch name := strconv.Itoa(i); t.Kind() {
 		case builtin.ListKind:
-			parts = append(parts, part{name, "", "[" + name + "]", value.List().Items().At(i)})
+			parts = append(parts, part{name, "[" + name + "]", value.List().Items().At(i)})
 		case builtin.TupleKind:
-			parts = append(parts, part{name, "", "." + name, value.Parts()[i]})
+			parts = append(parts, part{name, "." + name, value.Parts()[i]})
 		case builtin.StructKind:
 			name = t.Fields()[i]
-			parts = append(parts, part{name, name + ": ", "." + name, value.Parts()[i]})
+			parts = append(parts, part{name, "." + name, value.Parts()[i]})
 		case builtin.ResultKind:
 			if name = "error"; value.Result().OK {
 				name = "value"
@@ -168,7 +132,9 @@ func (v *view) parts(c *builtin.Call, path string, container builtin.Value, star
 	for from := start; from < end; from += size {
 		to := min(from+size, end)
 		list := func(c *builtin.Call) []dap.Variable { return v.parts(c, path, container, from, to) }
-		listed = append(listed, dap.Variable{Name: fmt.Sprintf("%d..%d", from, to), VariablesReference: v.refer(list)})
+		listed = append(listed, dap.Variable{
+			Name: fmt.Sprintf("%d..%d", from, to), Value: render.Count(to-from, "item"), VariablesReference: v.refer(list),
+		})
 	}
 	return listed
 }
@@ -194,7 +160,7 @@ func (v *view) hostDetails(c *builtin.Call, value builtin.Value) []dap.Variable 
 	rows := func(c *builtin.Call) []dap.Variable { return rowsOf(c, value) }
 	return append(listed,
 		dap.Variable{Name: "range", Value: render.Digits(least, 6) + " to " + render.Digits(greatest, 6)},
-		dap.Variable{Name: "rows", VariablesReference: v.refer(rows)})
+		dap.Variable{Name: "values", Value: render.Ellipsis, VariablesReference: v.refer(rows)})
 }
 
 // rowsOf gives a tensor's table, a line for each row.

@@ -75,8 +75,11 @@ func (c *Call) Text(v Value) (string, error) {
 }
 
 // Preview is like Text, but quotes a String, and stops with "…" after about limit bytes.
-func (c *Call) Preview(v Value, limit int) (string, error) {
-	p := printer{Builder: Builder{call: c}, limit: limit}
+func (c *Call) Preview(v Value, limit int) (string, error) { return c.PreviewWith(v, limit, c.Text) }
+
+// PreviewWith takes from text all that is no container and no String.
+func (c *Call) PreviewWith(v Value, limit int, text func(Value) (string, error)) (string, error) {
+	p := printer{Builder: Builder{call: c}, limit: limit, text: text}
 	p.value(v)
 	return asString(p.bytes), p.err
 }
@@ -85,6 +88,7 @@ func (c *Call) Preview(v Value, limit int) (string, error) {
 type printer struct {
 	Builder
 	limit int
+	text  func(Value) (string, error)
 	open  []any // the containers being written, to notice one that holds itself
 	cut   bool
 }
@@ -106,7 +110,7 @@ func (p *printer) value(v Value) {
 	case ListKind, DictionaryKind, ResultKind, TupleKind, StructKind:
 		p.container(v)
 	default:
-		text, err := p.call.Text(v)
+		text, err := p.text(v)
 		if err != nil {
 			p.err = err
 		}

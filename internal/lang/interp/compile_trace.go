@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"strings"
+
 	"aner-kernel/internal/lang/source"
 	"aner-kernel/internal/lang/types"
 )
@@ -35,10 +37,11 @@ type local struct {
 	outer    *local
 }
 
-// twin gives the traced form of a function that a program wrote, or else the function itself.
+// twin gives the traced form of a function that a program wrote with fn. Any other, such as a kernel's launch, a
+// default or the function that makes a struct, is its own twin, so that steps pass over it.
 func (f *function) twin() *function {
 	from := f.origin
-	if from == nil || from.kernel != nil {
+	if from == nil || from.kernel != nil || !strings.HasPrefix(f.source.Text[from.tree.Start:], "fn") {
 		return f
 	}
 	if from.traced.Load() == nil {

@@ -27,8 +27,8 @@ type Env struct {
 	Dev bool
 	// Interrupted is the model that the latest fit left when it failed, or absent.
 	Interrupted builtin.Value
-	// Watched, if not nil, reports whether a debugger is waiting for some line to be reached.
-	Watched func() bool
+	// Debugger is nil unless the running cell has one.
+	Debugger Debugger
 
 	report *report.Report // of the running cell; nil in a worker
 	// onWarning, if not nil, hears of each entry of the report as it first arises.
@@ -46,6 +46,12 @@ type Session struct {
 	Help func(name string) (render.View, error)
 	// Locate says where a site lies.
 	Locate func(report.Site) report.Location
+}
+
+// A Debugger says what it is waiting for, so that builtins leave out the shortcuts that would hide it.
+type Debugger interface {
+	AwaitsLine() bool
+	AwaitsError() bool
 }
 
 // A Console is where a cell meets its user.
@@ -95,9 +101,6 @@ func (e *Env) Reset() {
 	e.Interrupted.Release()
 	e.raised, e.Interrupted = nil, builtin.Value{}
 }
-
-// Stepwise reports whether functions must run line by line, and tasks one by one, for a debugger to stop in them.
-func (e *Env) Stepwise() bool { return e.Watched != nil && e.Watched() }
 
 // Print shows text as it is.
 func (e *Env) Print(text string) { e.Console.Print(text) }

@@ -75,11 +75,13 @@ func (cp *compiler) call(
 	if c.InTask || !engine.Compiles() { // tasks would contend for the plans
 		return body()
 	}
+	if d := host.EnvOf(c).Debugger; d != nil && (d.AwaitsLine() || d.AwaitsError()) {
+		return body()
+	}
 	reached := &cp.reached
 	reached.reset() // of a call that is still running, but no longer compiled
 	defer reached.reset()
-	known := !host.EnvOf(c).Stepwise() &&
-		!slices.ContainsFunc(roots, func(root builtin.Value) bool { return !reached.add(root) })
+	known := !slices.ContainsFunc(roots, func(root builtin.Value) bool { return !reached.add(root) })
 	if known {
 		result, err = cp.replay(c)
 	}

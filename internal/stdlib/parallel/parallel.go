@@ -113,8 +113,8 @@ func repeat(c *builtin.Call) (builtin.Value, error) {
 		outcomes:   make(chan taskOutcome, queuedOutcomes),
 		unaccepted: make(chan struct{}, maxUnaccepted),
 	}
-	if host.EnvOf(c).Stepwise() {
-		workers = 1
+	if d := host.EnvOf(c).Debugger; d != nil && d.AwaitsLine() {
+		workers = 1 // so that tasks stop in order
 	}
 	c.Heap.Freeze()
 	defer c.Heap.Thaw()
