@@ -122,7 +122,7 @@ func (c *Checker) probe(code string, span source.Span, text string) types.Findin
 	if c.admit(code) != nil {
 		return types.Finding{}
 	}
-	file, _ := syntax.Parse(&Source{Text: code[:span.Start] + text + code[span.End:]})
+	file, _ := syntax.ParseText(code[:span.Start] + text + code[span.End:])
 	return types.Probe(file, c.environment(), span.Start)
 }
 

@@ -110,8 +110,8 @@ func Parses(text string) bool {
 	if len(text) > MaxSourceBytes {
 		return false
 	}
-	_, errors := syntax.Parse(&Source{Text: text})
-	return len(errors) == 0
+	_, ok := syntax.ParseText(text)
+	return ok
 }
 
 // Incomplete reports whether more lines could finish a text, and gives the indentation for the next one.
@@ -119,7 +119,7 @@ func Incomplete(text string) (incomplete bool, indent string) {
 	if len(text) > MaxSourceBytes {
 		return false, ""
 	}
-	if file, _ := syntax.Parse(&Source{Text: text}); !file.Unfinished {
+	if file, _ := syntax.ParseText(text); !file.Unfinished {
 		return false, ""
 	}
 	// Brackets that open on one line, as in xs.map(fn(x) {, make one level.

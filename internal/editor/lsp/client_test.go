@@ -236,7 +236,7 @@ func (c *client) try(method string, params, result any) int {
 		return reply.Error.Code
 	}
 	if result == nil {
-		result = new(any)
+		return 0
 	}
 	if err := json.Unmarshal(reply.Result, result); err != nil {
 		c.Fatalf("%s gives %s: %v", method, reply.Result, err)

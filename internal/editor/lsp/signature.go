@@ -25,12 +25,13 @@ func signatureHelp(at place, labelOffsets bool) any {
 		if signature.Record != nil && signature.Record.Help != "" {
 			shown.Documentation = protocol.String(signature.Record.Help)
 		}
+		counted, lastEnd := uint32(0), 0
 		for _, span := range written {
 			var label protocol.ParameterInformationLabel = protocol.String(signature.Text[span.Start:span.End])
 			if labelOffsets {
-				label = protocol.ParameterInformationLabelTuple{
-					units(signature.Text[:span.Start]), units(signature.Text[:span.End]),
-				}
+				start := counted + units(signature.Text[lastEnd:span.Start])
+				counted, lastEnd = start+units(signature.Text[span.Start:span.End]), span.End
+				label = protocol.ParameterInformationLabelTuple{start, counted}
 			}
 			shown.Parameters = append(shown.Parameters, protocol.ParameterInformation{Label: label})
 		}

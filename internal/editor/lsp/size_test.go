@@ -25,6 +25,12 @@ var shapes = []struct {
 	{"structs", "", func(n int) string { return repeated("struct S# { x: Int64 }\nS#(x: 1).x\n", n) + "S0" }},
 	{"arguments", "", func(n int) string { return "let x = 1\nprint(" + repeated("x, ", n) + "x)" }},
 	{"parameters", "", func(n int) string { return "fn f(" + repeated("p#: Int64 = 0, ", n) + ") { }\nf()" }},
+	{"labels", "the end of the input", func(n int) string {
+		return "fn f(" + repeated("p#: Int64, ", n) + ") { }\nf(" + repeated("p#: 1, ", n)
+	}},
+	{"wrong labels", "has no parameter", func(n int) string {
+		return "fn f(" + repeated("p#: Int64, ", n) + ") { }\nf(" + repeated("q#: 1, ", n) + ")\nf("
+	}},
 	{"comments", "", func(n int) string { return repeated("// line #\n", n) + "let x = 1\nx" }},
 	{"misspellings", "more than 1000 errors", func(n int) string { return repeated("let v# = w#\n", n) }},
 	{"broken lines", "more than 1000 errors", func(n int) string { return repeated("let v# = )\n", n) }},

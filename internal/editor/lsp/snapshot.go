@@ -35,6 +35,8 @@ type part struct {
 	origin
 	*lang.Analysis
 	script script.Script
+	// selfContained is set if neither it nor a cell above it looked for a file, so that only their texts can change it.
+	selfContained bool
 }
 
 // A place is what a request asks about.
@@ -63,6 +65,7 @@ func (w *workspace) snapshotOf(p *program) *snapshot {
 			}
 		}
 		p.snapshot = w.check(p, texts...)
+		p.lastParts = p.snapshot.parts
 	}
 	return p.snapshot
 }
@@ -79,23 +82,34 @@ func (w *workspace) check(p *program, texts ...origin) *snapshot {
 	case len(w.folders) > 0:
 		s.folder = w.folders[0]
 	}
-	checker := s.newChecker()
+	checker, unchanged := s.newChecker(), true
 	for i, from := range texts {
-		next := &part{origin: from}
-		if p.isNotebook {
-			next.script = script.Split(&lang.Source{Text: from.content})
+		var next *part
+		if unchanged = unchanged && i < len(p.lastParts) && p.lastParts[i].origin == from &&
+			p.lastParts[i].selfContained; unchanged {
+			next = p.lastParts[i]
 		} else {
-			// One that was never saved gets a name that no import will have.
-			path := cmp.Or(p.path, filepath.Join(s.folder, "<"+uri.Basename(p.uri)+">"))
-			next.script.Code = &lang.Source{Name: filepath.Base(path), Path: path, Text: from.content}
+			next = &part{origin: from, script: s.split(p, from.content)}
 		}
 		if i > 0 {
 			checker = s.advance(checker, s.parts[i-1], next)
 		}
-		next.Analysis = checker.Analyze(next.script.Code)
+		if !unchanged {
+			next.Analysis = checker.Analyze(next.script.Code)
+			next.selfContained = len(s.sought) == 0
+		}
 		s.parts, s.origins[next.script.Code] = append(s.parts, next), from
 	}
 	return s
+}
+
+func (s *snapshot) split(p *program, content string) script.Script {
+	if p.isNotebook {
+		return script.Split(&lang.Source{Text: content})
+	}
+	// A file that was never saved gets a name that no import will have.
+	path := cmp.Or(p.path, filepath.Join(s.folder, "<"+uri.Basename(p.uri)+">"))
+	return script.Script{Code: &lang.Source{Name: filepath.Base(path), Path: path, Text: content}}
 }
 
 func (s *snapshot) newChecker() *lang.Checker {

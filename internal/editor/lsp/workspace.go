@@ -30,6 +30,7 @@ type program struct {
 	cells []uri.URI
 
 	snapshot  *snapshot // nil if it is out of date
+	lastParts []*part   // of the latest snapshot, so that the cells above an edit need no second check
 	published bool      // the editor has the snapshot's diagnostics
 }
 

@@ -133,6 +133,9 @@ type Signature struct {
 	Pure     bool   // see Module.Pure
 	Text     string // as help shows it, such as "nn.zeros(rows: Int64, cols: Int64) -> Tensor"
 
+	// Places finds a parameter by its name in a declared function that has too many to search. It is otherwise nil.
+	Places map[string]int
+
 	byInitial [initials]uint8 // a position counted from 1, or 0; see indexParams
 }
 

@@ -46,9 +46,17 @@ type parser struct {
 }
 
 // Parse parses a file or a cell, and reports the first syntax error of each statement.
-func Parse(src *source.Source) (*File, []*source.Error) {
+func Parse(src *source.Source) (*File, []*source.Error) { return parse(src, maxAdvised) }
+
+// ParseText is for a caller that shows no error, and so need not wait for advice on each.
+func ParseText(text string) (file *File, ok bool) {
+	file, errors := parse(&source.Source{Text: text}, 0)
+	return file, len(errors) == 0
+}
+
+func parse(src *source.Source, advised int) (*File, []*source.Error) {
 	p := newParser(src, NewScanner(src.Text))
-	p.advised = maxAdvised
+	p.advised = advised
 	p.statements(EndToken, func() { p.file.Stmts = append(p.file.Stmts, p.statement()) })
 	return p.file, p.errors.List
 }

@@ -105,6 +105,8 @@ func (c *checker) bind(
 		}
 		if b.problems != nil && !worded {
 			return b
+		} else if b.misshapen > maxSuggestions {
+			break
 		}
 	}
 	if b.rest != nil && b.variadics != len(b.rest) && b.misshapen == 0 {
@@ -121,6 +123,10 @@ func parameterIndex(signature *builtin.Signature, position int, label *syntax.Na
 	params := signature.Params
 	last := len(params) - 1
 	switch {
+	case label != nil && signature.Places != nil:
+		if i, ok := signature.Places[label.Text]; ok {
+			return i
+		}
 	case label != nil:
 		if i := slices.IndexFunc(params, func(p builtin.Param) bool { return p.Name == label.Text }); i >= 0 {
 			return i

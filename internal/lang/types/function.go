@@ -9,6 +9,8 @@ import (
 	"aner-kernel/internal/lang/syntax"
 )
 
+const maxSearchedParams = 64
+
 // function declares a function, and gives it with the functions of its defaults.
 func (c *checker) function(declaration *syntax.Function) []Stmt {
 	v := c.variable(declaration.Name, nil, false)
@@ -60,6 +62,12 @@ func (c *checker) parameters(function *Function, signature *builtin.Signature, p
 		function.Params, v.isLabel = append(function.Params, v), true
 		signature.Params = append(signature.Params,
 			builtin.Param{Name: name, Types: []*builtin.Type{t}, Computed: param.Default != nil})
+	}
+	if len(params) > maxSearchedParams {
+		signature.Places = make(map[string]int, len(params))
+		for i, param := range slices.Backward(signature.Params) {
+			signature.Places[param.Name] = i
+		}
 	}
 	signature.Text += "(" + strings.Join(texts, ", ") + ")"
 	return stmts

@@ -133,7 +133,7 @@ func (c *checker) noteCall(call *syntax.Call, callee meaning, called Expr) {
 		if arg.Label == nil {
 			continue
 		}
-		if i := slices.IndexFunc(params, func(param *Variable) bool { return param.Name == arg.Label.Text }); i >= 0 {
+		if i := parameterIndex(callee.signatures[0], 0, arg.Label); 0 <= i && i < len(params) {
 			c.mention(arg.Label, Referent{Variable: params[i]})
 		}
 	}

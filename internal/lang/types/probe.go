@@ -97,7 +97,8 @@ func (c *checker) offerArguments(call *syntax.Call, signatures []*builtin.Signat
 	}
 }
 
-// freeLabels gives the parameters that the arguments other than number skipped leave unfilled.
+// freeLabels gives the parameters that the arguments other than number skipped leave unfilled. One that several
+// signatures have comes several times.
 func freeLabels(call *syntax.Call, skipped int, signatures []*builtin.Signature, first int) []string {
 	var labels []string
 	for _, signature := range signatures {
@@ -108,7 +109,7 @@ func freeLabels(call *syntax.Call, skipped int, signatures []*builtin.Signature,
 			}
 		}
 		for i, param := range signature.Params {
-			if !filled[i] && param.Name != "" && !param.Variadic && !slices.Contains(labels, param.Name) {
+			if !filled[i] && param.Name != "" && !param.Variadic {
 				labels = append(labels, param.Name)
 			}
 		}
