@@ -67,6 +67,7 @@ clean:
 
 test-slow: build needs-test
 	go test ./session -run $(SLOW_GO_TESTS)
+	go test ./internal/editor/lsp -run TestTypingTheExamples -every-prefix
 	$(PYTEST) $(CLIENT_TESTS) -m slow
 
 test-kernels:

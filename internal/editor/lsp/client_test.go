@@ -198,7 +198,7 @@ func (c *client) next() message {
 
 func (c *client) note(m message) {
 	if strings.Contains(string(m.Params), "fault in Aner") || m.Error != nil && m.Error.Code == internalError {
-		c.Errorf("the server has a fault: %s %+v", m.Params, m.Error)
+		c.Fatalf("the server has a fault: %s %+v", m.Params, m.Error)
 	}
 	if m.Method == "textDocument/publishDiagnostics" {
 		var params struct {

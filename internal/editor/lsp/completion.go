@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"fmt"
+	"strings"
 
 	"go.lsp.dev/protocol"
 
@@ -13,12 +14,15 @@ import (
 // maxCompletions bounds a reply. The editor asks again as the user types on, if some were left out.
 const maxCompletions = 1000
 
-// complete gives what the kernel would offer at a place, in the same order.
-func complete(at place) *protocol.CompletionList {
+// complete gives what the kernel would offer at a place, in the same order. Unasked is set if only a typed character
+// has made the editor ask.
+func complete(at place, unasked bool) *protocol.CompletionList {
 	var found lang.Completions
-	if at.isNotebook {
+	switch {
+	case unasked && endsInOperator(at.content[:at.offset], at.isNotebook):
+	case at.isNotebook:
 		found = script.Complete(at.checker(), at.content, at.offset)
-	} else {
+	default:
 		found = at.checker().Complete(at.content, at.offset)
 	}
 	list := &protocol.CompletionList{IsIncomplete: len(found.Items) > maxCompletions, Items: []protocol.CompletionItem{}}
@@ -37,6 +41,12 @@ func complete(at place) *protocol.CompletionList {
 		list.Items = append(list.Items, item)
 	}
 	return list
+}
+
+// endsInOperator finds the dots of a range and the % of a remainder, after which a list of every name is in the way.
+func endsInOperator(typed string, hasCommands bool) bool {
+	line := strings.TrimLeft(typed[strings.LastIndexByte(typed, '\n')+1:], " \t")
+	return strings.HasSuffix(line, "..") || strings.HasSuffix(line, "%") && (!hasCommands || line[0] != '%')
 }
 
 func completionKind(kind string) protocol.CompletionItemKind {

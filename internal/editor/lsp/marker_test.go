@@ -15,7 +15,7 @@ import (
 )
 
 // Each archive in testdata is a workspace. Its files are saved and open, unless the name ends in " (closed)" or
-// " (unsaved)". In a notebook, a line "// ---" starts the next cell. Markers follow "//@" on a line, between semicolons.
+// " (unsaved)". In a notebook, a line "// ---" starts the next cell. Markers follow "//@", between semicolons.
 // The first argument of each is a piece of that line, in which a | may place the cursor:
 //
 //	error AT PART, note AT PART    a diagnostic covers AT, and its message has PART; there are no others

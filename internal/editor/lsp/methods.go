@@ -21,7 +21,13 @@ func requestHandler(method string) handler {
 	case protocol.MethodTextDocumentHover:
 		return atPosition(func(s *server, at place) any { return hover(at, s.client.markdown) })
 	case protocol.MethodTextDocumentCompletion:
-		return atPosition(func(_ *server, at place) any { return complete(at) })
+		return decoded(func(s *server, p *protocol.CompletionParams) (any, error) {
+			at, err := s.placeOf(p.TextDocument.URI, p.Position)
+			if err != nil {
+				return nil, err
+			}
+			return complete(at, p.Context.TriggerKind == protocol.CompletionTriggerKindTriggerCharacter), nil
+		})
 	case protocol.MethodTextDocumentSignatureHelp:
 		return atPosition(func(s *server, at place) any { return signatureHelp(at, s.client.labelOffsets) })
 	case protocol.MethodTextDocumentDefinition:

@@ -62,7 +62,8 @@ func references(at place, withDeclaration bool) []protocol.Location {
 }
 
 func (p *part) declares(m types.Mention) bool {
-	return m.Variable != nil && m.Variable.Site != nil && *m.Variable.Site == lang.Site{Source: p.script.Code, Span: m.Span}
+	v := m.Variable
+	return v != nil && v.Site != nil && *v.Site == lang.Site{Source: p.script.Code, Span: m.Span}
 }
 
 // sameReferent also holds between snapshots, each of which has its own Variables for an imported file.

@@ -72,11 +72,9 @@ func (p *part) symbol(
 func flattened(symbols []protocol.DocumentSymbol, id uri.URI, container *string) []protocol.SymbolInformation {
 	flat := []protocol.SymbolInformation{}
 	for _, symbol := range symbols {
-		flat = append(flat, protocol.SymbolInformation{
-			BaseSymbolInformation: protocol.BaseSymbolInformation{Name: symbol.Name, Kind: symbol.Kind, ContainerName: container},
-			Location:              protocol.Location{URI: id, Range: symbol.Range},
-		})
-		flat = append(flat, flattened(symbol.Children, id, &symbol.Name)...)
+		one := protocol.SymbolInformation{Location: protocol.Location{URI: id, Range: symbol.Range}}
+		one.Name, one.Kind, one.ContainerName = symbol.Name, symbol.Kind, container
+		flat = append(append(flat, one), flattened(symbol.Children, id, &symbol.Name)...)
 	}
 	return flat
 }

@@ -3,7 +3,7 @@ package lsp_test
 import (
 	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -107,7 +107,7 @@ func TestAMalformedRequestGetsAnError(t *testing.T) {
 		c.expectService()
 	}
 	for _, header := range []string{"junk\r\n", "Content-Length: 0\r\n\r\n", "Content-Length: 99999999999999\r\n\r\n"} {
-		io.WriteString(c.in, header)
+		fmt.Fprint(c.in, header)
 		if reply := c.reply(); reply.Error == nil || reply.Error.Code != parseError {
 			t.Errorf("the header %q gets %+v", header, reply)
 		}

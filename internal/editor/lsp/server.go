@@ -163,7 +163,9 @@ func invalidParams(format string, args ...any) error {
 }
 
 func (s *server) log(problem string) {
-	s.notify(protocol.MethodWindowLogMessage, &protocol.LogMessageParams{Type: protocol.MessageTypeError, Message: problem})
+	s.notify(protocol.MethodWindowLogMessage, &protocol.LogMessageParams{
+		Type: protocol.MessageTypeError, Message: problem,
+	})
 }
 
 func (s *server) notify(method string, params any) {

@@ -77,7 +77,7 @@ func TestCellsMoveAndGo(t *testing.T) {
 		prose["languageId"] = "markdown"
 		rearrange(0, 0, []object{{"kind": 1, "document": third}}, []object{prose})
 		c.expect(third)
-		c.notify("notebookDocument/didClose", object{"notebookDocument": object{"uri": book}, "cellTextDocuments": []object{}})
+		c.notify("notebookDocument/didClose", object{"notebookDocument": object{"uri": book}})
 		c.expect(first)
 	})
 }
@@ -122,5 +122,31 @@ func TestACompletionReplacesWhatWasTyped(t *testing.T) {
 	if item := list.Items[0]; item.TextEdit.Range != (span{position{1, 15}, position{1, 19}}) ||
 		item.TextEdit.NewText != "matmul" || !strings.HasPrefix(item.Detail, "nn.matmul(") || item.Documentation == "" {
 		t.Errorf("the first item is %+v", item)
+	}
+}
+
+func TestATypedCharacterOpensTheListOnlyWhereItHelps(t *testing.T) {
+	c := start(t, t.TempDir())
+	for text, want := range map[string]bool{
+		`"a".`: true, "%": true, "1\n%%": true, "for i in 0..": false, "7 %": false, `print("a"`: false, `print("`: false,
+	} {
+		var list completions
+		c.openNotebook("untitled:book", text)
+		c.call("textDocument/completion", object{
+			"textDocument": object{"uri": cellURI("untitled:book", 0)}, "position": endOf(text),
+			"context": object{"triggerKind": 2, "triggerCharacter": text[len(text)-1:]},
+		}, &list)
+		if got := len(list.Items) > 0; got != want {
+			t.Errorf("%q offers %d items", text, len(list.Items))
+		}
+	}
+}
+
+func TestALongListOfCompletionsIsCutAndSaysSo(t *testing.T) {
+	c, text := start(t, t.TempDir()), repeated("let v# = 1\n", 1500)+"v"
+	c.open("untitled:long", text)
+	var list completions
+	if c.ask("completion", "untitled:long", endOf(text), &list); len(list.Items) != 1000 || !list.IsIncomplete {
+		t.Errorf("there are %d items, and incomplete is %t", len(list.Items), list.IsIncomplete)
 	}
 }

@@ -108,7 +108,9 @@ func (w *workspace) open(p *program, items ...protocol.TextDocumentItem) {
 	w.changed(p)
 }
 
-func (w *workspace) edit(id protocol.VersionedTextDocumentIdentifier, changes []protocol.TextDocumentContentChangeEvent) error {
+func (w *workspace) edit(
+	id protocol.VersionedTextDocumentIdentifier, changes []protocol.TextDocumentContentChangeEvent,
+) error {
 	d := w.documents[id.URI]
 	if d == nil {
 		return notOpen(id.URI)

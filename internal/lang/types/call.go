@@ -68,7 +68,9 @@ func (c *checker) apply(callee meaning, args []argument, span source.Span, want 
 
 // choose gives the binding that fits best, or nil. A dynamic argument that the signatures would unwrap to different
 // types is first unwrapped by its hint.
-func (c *checker) choose(signatures []*builtin.Signature, args []argument, span source.Span, want *builtin.Type) *binding {
+func (c *checker) choose(
+	signatures []*builtin.Signature, args []argument, span source.Span, want *builtin.Type,
+) *binding {
 	for {
 		bindings := c.bindAll(signatures, args, span, want, false)
 		best := cheapest(bindings)

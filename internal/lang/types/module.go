@@ -201,7 +201,7 @@ func (c *checker) moduleType(alias *Variable, name *syntax.Name) *builtin.Type {
 	})
 	if v != nil && v.Struct != nil {
 		return v.Struct.Type
-	} else if v != nil {
+	} else if v != nil && v.Type != nil {
 		c.fail(source.TypeError, name.Span, "%s.%s is %s, not a type", alias.Name, name.Text, a(v.Type))
 	}
 	return nil
@@ -221,7 +221,7 @@ func (c *checker) moduleMemberCandidates(module *Module) (candidates []Candidate
 
 // inOwnModules is the fix for a member of an imported file that is named without its module.
 func (c *checker) inOwnModules(name string) string {
-	if c.quiet || len(c.errors.List) >= maxSuggestions {
+	if !c.suggests() {
 		return ""
 	}
 	for _, found := range c.variableCandidates() {
@@ -234,7 +234,7 @@ func (c *checker) inOwnModules(name string) string {
 
 // asOwnModule is the fix for the name of a file that is not imported, or is by another name.
 func (c *checker) asOwnModule(name string) string {
-	if c.quiet || len(c.errors.List) >= maxSuggestions {
+	if !c.suggests() {
 		return ""
 	}
 	src, err := c.env.Read(name+".aner", c.file.Source)

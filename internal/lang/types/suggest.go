@@ -15,8 +15,13 @@ const (
 	maxSuggestions = 50
 )
 
+// suggests reports whether the next error is worth a search for what was meant.
+func (c *checker) suggests() bool {
+	return !c.quiet && c.probe.offset < 0 && len(c.errors.List) < maxSuggestions
+}
+
 func (c *checker) candidateNames(candidates func() []Candidate) []string {
-	if c.quiet || len(c.errors.List) >= maxSuggestions {
+	if !c.suggests() {
 		return nil
 	}
 	var names []string
