@@ -115,7 +115,7 @@ var tables = []entry{
 
 	// Datasets.
 	{"DataTable->Dataset", "write `dataset.from_table($, target: \"name\")`, with the column to predict"},
-	{"Predictions.labels Predictions.table Predictions.to_list Predictions->DataTable Predictions->DataColumn",
+	{"Predictions.labels Predictions.to_list Predictions->DataTable Predictions->DataColumn",
 		"`range(0, $.rows()).map(fn(row) => $.label(row))` lists the classes in the rows' order, which derive takes"},
 	{"String->Dataset", "a file is read by `dataset.csv(\"people.csv\", target: \"name\")`, or by a model's predict_csv"},
 }
