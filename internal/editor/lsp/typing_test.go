@@ -23,14 +23,22 @@ func TestTypingTheExamples(t *testing.T) {
 			t.Errorf("there are no %s", pattern)
 		}
 	}
+	seen := map[string]bool{} // some notebooks are saved under two extensions
 	for _, path := range paths {
+		path, _ := filepath.Abs(path)
+		saved, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var cells []string
+		if filepath.Ext(path) != ".aner" {
+			if cells = codeCells(t, saved); seen[strings.Join(cells, "")] {
+				continue
+			}
+			seen[strings.Join(cells, "")] = true
+		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			path, _ := filepath.Abs(path)
-			saved, err := os.ReadFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
 			c, uri := connect(t), fileURI(path)
 			c.call("initialize", object{"capabilities": modern}, nil)
 			if filepath.Ext(path) == ".aner" {
@@ -39,7 +47,7 @@ func TestTypingTheExamples(t *testing.T) {
 				return
 			}
 			c.openNotebook(uri)
-			for i, code := range codeCells(t, saved) {
+			for i, code := range cells {
 				cell := cellURI(uri, i)
 				c.changeNotebook(uri, object{"structure": object{
 					"array":   object{"start": i, "deleteCount": 0, "cells": []object{codeCell(cell)}},
@@ -99,7 +107,12 @@ func (c *client) askAll(uri, text string) {
 			c.Errorf("%s\nhas the diagnostic %+v", text, d)
 		}
 	}
-	var list completions
+	var list struct {
+		Items []struct {
+			Label    string
+			TextEdit struct{ Range span }
+		}
+	}
 	var symbols []symbol
 	results := map[string]any{"completion": &list, "documentSymbol": &symbols}
 	for _, feature := range features {
