@@ -10,7 +10,7 @@ fn loss(w: Tensor) -> Tensor {
     let z = y * 2
     return nn.sum(z)
 }
-let (good, bad) = (nn.tensor([[3, 5]]).place(), nn.tensor([[1, 5]]).place())
+let (good, bad) = ([[3, 5]].place(), [[1, 5]].place())
 let fast = nn.compile(loss)
 fast(good).item() + fast(good).item()"""
 
