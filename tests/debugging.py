@@ -62,7 +62,9 @@ class Notebook(Debugger):
 
 class Adapter(Debugger):
     def __init__(self, folder):
-        self.process = subprocess.Popen([program("aner"), "dap"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder)
+        self.process = subprocess.Popen(
+            [program("aner"), "dap"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder
+        )
         self.responses, self.events, self.output = queue.Queue(), queue.Queue(), ""
         self.reader = threading.Thread(target=self.read)
         self.reader.start()

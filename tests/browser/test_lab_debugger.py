@@ -106,6 +106,12 @@ def test_stop_on_an_error_and_read_a_local(open_lab):
     debugger.expect_line("total += xs[i]")
     expect(debugger.value("total")).to_have_text("42")
     expect(debugger.value("RuntimeError")).to_contain_text("index 2 is out of range")
+    lab.command("debugger:evaluate")
+    for expression, answer in (("total + xs[1]", "64"), ("totl", "totl is not declared")):
+        lab.page.locator(".jp-CodeConsole-input .cm-content").fill(expression)
+        lab.page.keyboard.press("Shift+Enter")
+        expect(lab.page.locator(".jp-CodeConsole-content")).to_contain_text(answer)
+    expect(debugger.value("count")).to_have_text("3")
     debugger.screenshot("error")
     lab.command("debugger:continue")
     expect(lab.output(0)).to_contain_text("RuntimeError: index 2 is out of range")

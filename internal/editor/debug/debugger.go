@@ -171,7 +171,7 @@ func (d *Debugger) answer(ctx context.Context, message []byte, door func(command
 func protect(work func() (any, error)) (body any, err error) {
 	defer func() {
 		if reason := recover(); reason != nil {
-			err = &lang.Error{Kind: lang.InternalError, Message: fmt.Sprintf("%v; this is a fault in Aner itself", reason)}
+			err = interp.PanicError(reason)
 		}
 	}()
 	return work()

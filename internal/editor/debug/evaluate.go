@@ -55,7 +55,9 @@ func (d *Debugger) evaluate(ctx context.Context, a dap.EvaluateArguments) (any, 
 		return nil, err
 	}
 	shown := v.variable(c, "", "("+a.Expression+")", result)
-	body := dap.EvaluateResponseBody{Result: shown.Value, Type: shown.Type, VariablesReference: shown.VariablesReference}
+	body := dap.EvaluateResponseBody{
+		Result: shown.Value, Type: shown.Type, VariablesReference: shown.VariablesReference,
+	}
 	if a.Context == "repl" || a.Context == "clipboard" {
 		whole, err := host.View(c, result)
 		if err != nil {
@@ -70,12 +72,18 @@ func (d *Debugger) evaluate(ctx context.Context, a dap.EvaluateArguments) (any, 
 	return body, nil
 }
 
-// ownEnv gives an Env like the program's, whose output and warnings stay out of the cell.
+// ownEnv gives an Env like the program's, whose output and warnings stay out of the cell. Reset releases it.
 func ownEnv(at interp.Stop) (*host.Env, *console) {
 	env, own := at.Env().(*host.Env).Fork(), new(console)
-	env.Console, env.Interrupted = own, builtin.Value{} // which a failed fit would release
+	env.Console, env.Debugger, env.Interrupted = own, asWritten{}, env.Interrupted.Retain()
 	return env, own
 }
+
+// asWritten keeps an expression off the plans of compiled functions, which belong to the program's own queues.
+type asWritten struct{}
+
+func (asWritten) AwaitsLine() bool  { return false }
+func (asWritten) AwaitsError() bool { return true }
 
 // maxPrinted bounds what one evaluation prints.
 const maxPrinted = 64 << 10

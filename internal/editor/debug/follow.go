@@ -156,6 +156,7 @@ func (f *follower) holds(text string, at interp.Stop, line *interp.Line) (holds 
 		f.conditions[condition{line, text}] = compiled
 	}
 	env, _ := ownEnv(at)
+	defer env.Reset()
 	result, err := at.Evaluate(at.Context(), env, compiled, values)
 	defer result.Release()
 	if err == nil && result.Type() != builtin.BoolType {

@@ -35,6 +35,7 @@ for (i, x) in List(5, 6).enumerate() {
 }
 for i in 0..2 { n += 1; if i == 1 { n += 1 } }
 n`
+	const unwritten = "struct P { x: Int64 }\nfn f(p: P = P(1)) {}\nf() // stop\nList(1, 2).map(nn.identity).len()"
 	inside := strings.Replace(strings.Replace(calls, " // stop", "", 1), "2 * x", "2 * x // stop if x == 1", 1)
 	for _, c := range []struct{ code, command, want string }{
 		{calls, "next", "5 6 7 => 12"},
@@ -43,7 +44,7 @@ n`
 		{inside, "next", "2 3 5 6 7 => 12"},
 		{inside, "stepOut", "2 5 => 12"},
 		{loops, "next", "1 2 3 2 3 2 5 6 7 5 6 8 11 5 14 14 14 15 => 9"},
-		{"struct P { x: Int64 }\nfn f(p: P = P(1)) {}\nf() // stop\nList(1, 2).map(nn.identity).len()", "stepIn", "3 4 => 2"},
+		{unwritten, "stepIn", "3 4 => 2"},
 		{"%%time\nlet x = 1 // stop\nx\n%who", "next", "2 3 => Wall time"},
 	} {
 		n := attached(t)
@@ -81,7 +82,7 @@ func TestConditions(t *testing.T) {
 		{"for i in 0..3 { let j = i } // stop if i == 0", "i=0 => "},
 		{"var s = 0\nfor i in 0..9 {\ns += i // stop if s > 20\n}", "i=7 i=8 => "},
 		{"for i in 0..9 {\n// stop if i == 1\n\nlet j = i // stop if i == 5\n}", "i=1 i=5 => "},
-		{"for i in 0..3 {\nlet t = nn.zeros(1, 1) + i\nlet j = i // stop if t.item() == 2\n}", "i=2; t=Tensor 1×1 Float64 cpu => "},
+		{"for i in 0..3 {\nlet t = [1] * i\n0 // stop if t.item() == 2\n}", "i=2; t=Tensor 1×1 Float64 cpu => "},
 	} {
 		n := attached(t)
 		n.start(c.code)
@@ -91,7 +92,8 @@ func TestConditions(t *testing.T) {
 
 func TestAConditionThatFailsStopsAndSaysWhy(t *testing.T) {
 	for condition, want := range map[string]string{
-		"y > 1": "y is not declared", "x": "must be a Bool", "x % 0 == 1": "division by zero", "x = 1": "does not declare",
+		"y > 1": "y is not declared", "x": "must be a Bool",
+		"x % 0 == 1": "division by zero", "x = 1": "does not declare",
 	} {
 		n := attached(t)
 		n.start("let x = 1\nx + 1 // stop if " + condition)
@@ -144,7 +146,8 @@ Scale(by: 3).all(List(1, 2))`
 }
 
 func TestAnImportedFile(t *testing.T) {
-	const code = "var _calls = 0\nlet unit = 10 // stop\nfn scaled(x: Int64) -> Int64 {\n_calls += 1\nreturn x * unit // stop\n}"
+	const code = "var _calls = 0\nlet unit = 10 // stop\nfn scaled(x: Int64) -> Int64 {\n" +
+		"_calls += 1\nreturn x * unit // stop\n}"
 	path, _ := filepath.EvalSymlinks(t.TempDir())
 	path = filepath.Join(path, "helpers.aner")
 	if err := os.WriteFile(path, []byte(code), 0o600); err != nil {
@@ -236,6 +239,7 @@ fn both() -> (Float64, Float64) { return (fast([[2]], [[3]]).item(), trainer.ste
 		"5 -0.25 5 -0.125 => (25, 0.015625)")
 
 	n.setBreakpoints(n.dump(code), nil)
+	equal(t, n.evaluateWith(object{"expression": "both()"})+n.run("both()"), "(25, 0.00390625)(25, 0.0009765625)")
 	n.start("fast([[1]], [[1]]) // stop\n0")
 	n.stopped()
 	n.ask("stepIn", nil, nil)
@@ -244,7 +248,8 @@ fn both() -> (Float64, Float64) { return (fast([[2]], [[3]]).item(), trainer.ste
 }
 
 func TestAPauseInACompiledFunctionFindsValuesInItsTensors(t *testing.T) {
-	n := attached(t, "let ran = List(0)\nfn f(x: Tensor) -> Tensor {\nlet y = x * 3\nwhile ran.len() == 1 {}\nreturn y\n}")
+	n := attached(t, "let ran = List(0)\nfn f(x: Tensor) -> Tensor {\nlet y = x * 3\n"+
+		"while ran.len() == 1 {}\nreturn y\n}")
 	running := make(chan struct{})
 	for inside := false; !inside; { // a pause may come before the call
 		n.begin("print(1)\nnn.compile(f)([2]).item()", func() { running <- struct{}{} })
@@ -272,10 +277,11 @@ func TestErrorsUnderCompileStopAtTheirOwnLine(t *testing.T) {
 	for last, want := range map[string]string{"nn.log(y)": "not finite", "nn.matmul(y, y)": "matmul"} {
 		n := attached(t)
 		n.stopOnErrors()
-		n.start("fn f(x: Tensor) -> Tensor {\nlet y = x - 2\nlet z = " + last + "\nreturn z + 1\n}\nnn.compile(f)([1, 5])")
+		n.start("fn f(x: Tensor) -> Tensor {\nlet y = x - 2\nlet z = " + last +
+			"\nreturn z + 1\n}\nnn.compile(f)([1, 5])")
 		contains(t, n.stopped().Text, want)
 		equal(t, n.stack(), "f:3 < top level:6")
-		equal(t, show(n.scope(0, "Locals", "y", "values")), "0=-1, 3")
+		equal(t, show(n.scope(0, "Locals", "y", "values")), "columns=0, 1; 0=-1, 3")
 		contains(t, n.finish(), want)
 	}
 }

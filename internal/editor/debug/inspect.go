@@ -51,7 +51,7 @@ func (d *Debugger) look() (*view, error) {
 		return nil, errNotStopped
 	}
 	v := &view{
-		Debugger: d, at: d.target.Machine.Idle(d.target.Env), firstFrame: d.lastID + 1,
+		Debugger: d, at: d.target.Machine.Idle(d.target.Env),
 		children: map[int]lister{}, lastListed: map[string]builtin.Value{},
 	}
 	if d.stop != nil {
@@ -59,15 +59,19 @@ func (d *Debugger) look() (*view, error) {
 	}
 	v.frames = slices.Collect(v.at.Frames)
 	v.env, v.console = ownEnv(v.at)
-	d.view, d.lastID = v, d.lastID+len(v.frames)
+	v.numberFrames()
+	d.view = v
 	return v, nil
 }
+
+func (v *view) numberFrames() { v.firstFrame, v.lastID = v.lastID+1, v.lastID+len(v.frames) }
 
 func (d *Debugger) closeView() {
 	if d.view != nil {
 		for _, value := range d.view.retained {
 			value.Release()
 		}
+		d.view.env.Reset()
 		d.view = nil
 	}
 }
@@ -100,7 +104,8 @@ func (d *Debugger) stackTrace(_ context.Context, a dap.StackTraceArguments) (any
 		site := v.frames[i].Site()
 		body.StackFrames = append(body.StackFrames, dap.StackFrame{
 			Id: v.firstFrame + i, Name: cmp.Or(v.frames[i].Function(), "top level"), Source: d.describe(site.Source),
-			Line: toClient(site.Line(), d.client.LinesStartAt1), Column: toClient(column(site), d.client.ColumnsStartAt1),
+			Line:   toClient(site.Line(), d.client.LinesStartAt1),
+			Column: toClient(column(site), d.client.ColumnsStartAt1),
 		})
 	}
 	return body, nil

@@ -31,8 +31,10 @@ f(7)`
 }
 
 func TestValuesOpen(t *testing.T) {
-	const code = `struct Layer { w: Tensor, tags: Dictionary }
+	const code = `import aner.data
+struct Layer { w: Tensor, tags: Dictionary }
 let layer = Layer(w: [[1, -2.5], [3, 4]], tags: {"a b": (1, "two")})
+let table = data.table({"a": List(1, 2), "b": List("x", "y")})
 let long = range(0, 10001)
 0 // stop`
 	n := attached(t)
@@ -41,8 +43,9 @@ let long = range(0, 10001)
 	at := func(names ...string) string { return show(n.scope(0, "Globals", names...)) }
 	contains(t, at(), `layer=Layer(w: Tensor 2×2 Float64 cpu, tags: {"a b": (1, "two")}); long=List(0, 1, 2, `)
 	equal(t, at("layer", "w"), "shape=2×2; dtype=Float64; device=cpu; bytes=32 B; range=-2.5 to 4; values=…")
-	equal(t, at("layer", "w", "values"), "0=1.0, -2.5; 1=3.0, 4.0")
+	equal(t, at("layer", "w", "values"), "columns=0, 1; 0=1.0, -2.5; 1=3.0, 4.0")
 	equal(t, n.scope(0, "Globals", "layer", "tags", `"a b"`)[1].EvaluateName, `layer.tags["a b"].1`)
+	equal(t, at("table"), "columns=a, b; 0=1, x; 1=2, y")
 	equal(t, at("long"), "0..10000=10,000 items; 10000..10001=1 item")
 	equal(t, at("long", "10000..10001"), "10000=10000")
 	equal(t, len(n.scope(0, "Globals", "long", "0..10000", "9900..10000")), 100)

@@ -144,13 +144,20 @@ func (d *Debugger) inspectVariables(ctx context.Context, _ json.RawMessage) (any
 	return dap.VariablesResponseBody{Variables: append([]dap.Variable{}, d.globals...)}, nil
 }
 
-// evaluateInNotebook gives JupyterLab an error as a result, since it drops the message of a refusal.
+// evaluateInNotebook allows for two habits of JupyterLab. It drops the message of a refusal. And it empties its list of
+// variables, which it fills again only if the frame has a new number, by going to the innermost.
 func (d *Debugger) evaluateInNotebook(ctx context.Context, a dap.EvaluateArguments) (any, error) {
 	body, err := d.evaluate(ctx, a)
-	if err != nil && d.client.ID == jupyterLab {
-		return dap.EvaluateResponseBody{Result: explain(err)}, nil
+	if d.client.ID != jupyterLab {
+		return body, err
 	}
-	return body, err
+	if d.view != nil && a.FrameId == d.view.firstFrame {
+		d.view.numberFrames()
+	}
+	if err != nil {
+		body = dap.EvaluateResponseBody{Result: explain(err)}
+	}
+	return body, nil
 }
 
 type richArguments struct {

@@ -45,7 +45,8 @@ func (s *stopLines) lineFor(line int) (int, error) {
 	case slices.ContainsFunc(s.kernels, func(k lineRange) bool { return k.first <= line && line <= k.last }):
 		return 0, errors.New("a kernel runs on its device, where nothing can stop it; stop at its launch")
 	}
-	next, exact := slices.BinarySearchFunc(s.statements, line, func(r lineRange, line int) int { return r.first - line })
+	byStart := func(r lineRange, line int) int { return r.first - line }
+	next, exact := slices.BinarySearchFunc(s.statements, line, byStart)
 	if !exact && next > 0 {
 		before := s.statements[next-1]
 		if line <= before.last && (next == len(s.statements) || s.statements[next].first > before.last) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/google/go-dap"
+
+	"aner-kernel/internal/report"
 )
 
 // errorFilter names the one kind of exception that a client can stop on.
@@ -124,5 +126,7 @@ func (d *Debugger) exceptionInfo(context.Context, json.RawMessage) (any, error) 
 		return nil, errors.New("the program is not stopped at an error")
 	}
 	failure := d.stop.failure
-	return dap.ExceptionInfoResponseBody{ExceptionId: failure.Kind, Description: failure.Message, BreakMode: "always"}, nil
+	return dap.ExceptionInfoResponseBody{
+		ExceptionId: failure.Kind, Description: report.Brief(failure.Message), BreakMode: "always",
+	}, nil
 }

@@ -22,7 +22,8 @@ import (
 func TestCellPathsAreJupyterLabs(t *testing.T) {
 	n := attached(t)
 	for code, hash := range map[string]string{
-		"": "3990065800", "a": "2167009006", "ab": "2805137849", "abc": "3350977461", "abcd": "804720481", "print(\"é😀\")": "1553257829",
+		"": "3990065800", "a": "2167009006", "ab": "2805137849",
+		"abc": "3350977461", "abcd": "804720481", "print(\"é😀\")": "1553257829",
 	} {
 		equal(t, n.dump(code), "/aner-cells/ipykernel_"+hash+".aner")
 	}
@@ -46,7 +47,9 @@ var commands = strings.Fields(`initialize attach launch configurationDone setBre
 func randomRequest(r *rand.Rand) []byte {
 	fields := strings.Fields(`source path breakpoints line condition filters frameId variablesReference expression
 		context startFrame levels code variableName program linesStartAt1`)
-	leaves := []any{nil, true, -1, 0, 1, 2, 3, 4, 5, 0.5, math.MaxInt64, math.MinInt64, "", "xs", "xs[", "t + k", "\x00", "repl"}
+	leaves := []any{
+		nil, true, -1, 0, 1, 2, 3, 4, 5, 0.5, math.MaxInt64, math.MinInt64, "", "xs", "xs[", "t + k", "\x00", "repl",
+	}
 	var value func(depth int) any
 	value = func(depth int) any {
 		switch kind := r.IntN(4); {
@@ -78,7 +81,8 @@ func survive(t *testing.T, requests ...[]byte) {
 	n.stopped()
 	n.scope(0, "Locals")
 	for _, request := range requests {
-		if r := n.send(request); r.Type != "response" || r.Success == (r.Message != "") || strings.Contains(r.Message, "InternalError") {
+		r := n.send(request)
+		if r.Type != "response" || r.Success == (r.Message != "") || strings.Contains(r.Message, "InternalError") {
 			t.Fatalf("%s gives %+v", request, r.Response)
 		}
 	}

@@ -2,16 +2,12 @@ package debug
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/google/go-dap"
 
 	"aner-kernel/internal/lang/builtin"
 	"aner-kernel/internal/render"
-	"aner-kernel/internal/stdlib/host"
-	"aner-kernel/internal/tensor"
 )
 
 const (
@@ -40,9 +36,7 @@ func preview(c *builtin.Call, value builtin.Value) string {
 		if inner.Type().Kind() != builtin.HostKind {
 			return c.Text(inner)
 		}
-		s := host.Summarise(c, inner)
-		words := []string{inner.Type().Name, s.Shape, s.DType, s.Device, s.Value}
-		return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " "), nil
+		return summaryLine(c, inner), nil
 	})
 	if err != nil {
 		return "unreadable: " + err.Error()
@@ -106,8 +100,8 @@ func partsOf(value builtin.Value, start, end int) (parts []part) {
 // inside gives what a value opens into, or nil if it does not open.
 func (v *view) inside(c *builtin.Call, path string, value builtin.Value) lister {
 	switch {
-	case value.Type().Kind() == builtin.HostKind && len(facts(host.Summarise(c, value))) > 0:
-		return func(c *builtin.Call) []dap.Variable { return v.hostDetails(c, value) }
+	case value.Type().Kind() == builtin.HostKind && hasDetails(c, value):
+		return func(c *builtin.Call) []dap.Variable { return v.details(c, value) }
 	case countParts(value) > 0:
 		return func(c *builtin.Call) []dap.Variable { return v.parts(c, path, value, 0, countParts(value)) }
 	}
@@ -132,52 +126,8 @@ func (v *view) parts(c *builtin.Call, path string, container builtin.Value, star
 	for from := start; from < end; from += size {
 		to := min(from+size, end)
 		list := func(c *builtin.Call) []dap.Variable { return v.parts(c, path, container, from, to) }
-		listed = append(listed, dap.Variable{
-			Name: fmt.Sprintf("%d..%d", from, to), Value: render.Count(to-from, "item"), VariablesReference: v.refer(list),
-		})
-	}
-	return listed
-}
-
-func facts(s host.Summary) []dap.Variable {
-	all := []dap.Variable{
-		{Name: "shape", Value: s.Shape}, {Name: "dtype", Value: s.DType}, {Name: "device", Value: s.Device},
-		{Name: "bytes", Value: s.Bytes},
-	}
-	return slices.DeleteFunc(all, func(fact dap.Variable) bool { return fact.Value == "" })
-}
-
-func (v *view) hostDetails(c *builtin.Call, value builtin.Value) []dap.Variable {
-	listed := facts(host.Summarise(c, value))
-	t, isTensor := value.Object().(*tensor.Tensor)
-	if !isTensor {
-		return listed
-	}
-	least, greatest, err := host.Range(host.NN(c), t)
-	if err != nil {
-		return append(listed, dap.Variable{Name: "range", Value: "unreadable: " + err.Error()})
-	}
-	rows := func(c *builtin.Call) []dap.Variable { return rowsOf(c, value) }
-	return append(listed,
-		dap.Variable{Name: "range", Value: render.Digits(least, 6) + " to " + render.Digits(greatest, 6)},
-		dap.Variable{Name: "values", Value: render.Ellipsis, VariablesReference: v.refer(rows)})
-}
-
-// rowsOf gives a tensor's table, a line for each row.
-func rowsOf(c *builtin.Call, value builtin.Value) (listed []dap.Variable) {
-	shown, err := host.View(c, value)
-	if err != nil {
-		return []dap.Variable{{Name: "unreadable", Value: err.Error()}}
-	}
-	for _, block := range shown {
-		switch block := block.(type) {
-		case render.Paragraph:
-			listed = append(listed, dap.Variable{Name: "0", Value: string(block)})
-		case render.Table:
-			for _, row := range block.Rows {
-				listed = append(listed, dap.Variable{Name: row[0], Value: strings.Join(row[1:], ", ")})
-			}
-		}
+		name, count := fmt.Sprintf("%d..%d", from, to), render.Count(to-from, "item")
+		listed = append(listed, dap.Variable{Name: name, Value: count, VariablesReference: v.refer(list)})
 	}
 	return listed
 }

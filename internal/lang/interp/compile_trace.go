@@ -58,7 +58,7 @@ func (c *compiler) markLocal(v *types.Variable, register int32) {
 	}
 }
 
-// markInBlock passes over what the checker has added: the steps of an assignment, and the taking apart of a loop's item.
+// markInBlock passes over what the checker has added: the steps of an assignment, or those that unpack a loop's item.
 func (c *compiler) markInBlock(stmt types.Stmt, block *types.Block) {
 	if c.fn.traced && c.hasBraces(block) && stmt.Where().Start > block.Start {
 		c.markStatement(stmt)
