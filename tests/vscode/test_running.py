@@ -60,7 +60,8 @@ def test_other_languages_keep_their_trigger_characters(window):
 
 def test_a_launch_json_has_paths_from_its_folder_and_an_error_stops_the_program(window):
     window.command("Debug: Start Debugging")
-    expect(window.editor.locator(".exception-widget")).to_contain_text("division by zero")
+    # Not the box under the line, which VS Code can leave out when it opens the file only after the stop.
+    expect(window.page.locator(".debug-variables")).to_contain_text("division by zero")
     window.expect_tab("divide.aner")
     window.screenshot("stopped-at-error")
     window.keyboard.press("Shift+F5")

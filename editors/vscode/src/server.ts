@@ -63,6 +63,9 @@ export class LanguageServer {
   async stop(): Promise<void> {
     const client = this.client;
     this.client = undefined;
-    await client?.dispose().catch(() => undefined); // one that is not running refuses, but its process is ended
+    // Disposing of one that is starting would leave its features registered, so restart does that afterwards.
+    if (client?.state !== State.Starting) {
+      await client?.dispose().catch(() => undefined); // one that failed refuses
+    }
   }
 }
