@@ -82,6 +82,9 @@ func (d *Debugger) setBreakpoints(_ context.Context, a dap.SetBreakpointsArgumen
 	answers := make([]dap.Breakpoint, len(a.Breakpoints))
 	for i, wanted := range a.Breakpoints {
 		line, err := stops.lineFor(wanted.Line - base)
+		if wanted.LogMessage != "" || wanted.HitCondition != "" {
+			err = errors.New("a breakpoint cannot log a message or count hits; it can have a condition")
+		}
 		answers[i] = dap.Breakpoint{Verified: err == nil, Source: &dap.Source{Path: f.path}, Line: wanted.Line}
 		if err != nil {
 			answers[i].Message = err.Error()

@@ -346,3 +346,14 @@ run([1, 2], 1)`
 	got := n.trail("stepIn", n.line)
 	contains(t, got, "5 6 8 9 5 5 => RuntimeError")
 }
+
+func TestLogPointsAndHitCountsAreNotTakenForBreakpoints(t *testing.T) {
+	const code = "print(1)\nprint(2)\nprint(3)"
+	n := attached(t)
+	wanted := []dap.SourceBreakpoint{{Line: 1, LogMessage: "here"}, {Line: 2, HitCondition: "5"}, {Line: 3}}
+	for _, b := range n.setBreakpoints(n.dump(code), wanted)[:2] {
+		contains(t, fmt.Sprint(b.Verified, " ", b.Message), "false a breakpoint cannot")
+	}
+	n.begin(code, func() {})
+	equal(t, n.trail("continue", n.line), "3 => 1\n2\n3\n")
+}
