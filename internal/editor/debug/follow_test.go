@@ -357,3 +357,22 @@ func TestLogPointsAndHitCountsAreNotTakenForBreakpoints(t *testing.T) {
 	n.begin(code, func() {})
 	equal(t, n.trail("continue", n.line), "3 => 1\n2\n3\n")
 }
+
+func TestABreakpointInAChainOfCallsMovesToItsStart(t *testing.T) {
+	const code = `let total = List(1, 2)
+    .reversed() // stop
+    .map(fn(x) -> Int64 {
+        let y = List(x)
+            .len() // stop
+        return x + y
+    })
+    .reversed() // stop
+    .map(fn(x) => x + 1)
+    .len() // stop
+total`
+	var lines []int
+	for _, b := range attached(t).arm(code) {
+		lines = append(lines, b.Line)
+	}
+	equal(t, fmt.Sprint(lines), "[1 4 1 1]")
+}

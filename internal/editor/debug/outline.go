@@ -14,10 +14,13 @@ import (
 type stopLines struct {
 	src        *lang.Source // nil if the text could not be read
 	statements []lineRange  // in order; of one that has a block, only the head
+	closures   []lineRange
 	kernels    []lineRange
 }
 
 type lineRange struct{ first, last int }
+
+func (r lineRange) has(line int) bool { return r.first <= line && line <= r.last }
 
 func outline(text string) *stopLines {
 	if text == "" || len(text) > lang.MaxSourceBytes {
@@ -42,15 +45,20 @@ func (s *stopLines) lineFor(line int) (int, error) {
 		return 0, errors.New("there is no such line")
 	case s.src == nil:
 		return line, nil
-	case slices.ContainsFunc(s.kernels, func(k lineRange) bool { return k.first <= line && line <= k.last }):
+	case slices.ContainsFunc(s.kernels, func(k lineRange) bool { return k.has(line) }):
 		return 0, errors.New("a kernel runs on its device, where nothing can stop it; stop at its launch")
 	}
 	byStart := func(r lineRange, line int) int { return r.first - line }
 	next, exact := slices.BinarySearchFunc(s.statements, line, byStart)
-	if !exact && next > 0 {
-		before := s.statements[next-1]
-		if line <= before.last && (next == len(s.statements) || s.statements[next].first > before.last) {
-			return before.first, nil
+	for i := next - 1; i >= 0 && !exact; i-- {
+		if around := s.statements[i]; around.has(line) {
+			// Between the statements of one of its closures, the next of those is meant.
+			if next < len(s.statements) && slices.ContainsFunc(s.closures, func(c lineRange) bool {
+				return c.has(line) && c.has(s.statements[next].first) && around.has(c.first) && around.has(c.last)
+			}) {
+				break
+			}
+			return around.first, nil
 		}
 	}
 	if next == len(s.statements) {
@@ -131,6 +139,7 @@ func (s *stopLines) expressions(all ...syntax.Expr) {
 	for _, e := range all {
 		switch e := e.(type) {
 		case *syntax.Closure:
+			s.closures = append(s.closures, s.lines(e.Start, e.End))
 			if s.block(e.Body); e.Value != nil {
 				s.add(e.Value.Where().Start, e.Value)
 			}
