@@ -195,3 +195,12 @@ func TestLookingAtEverythingAtEveryLineChangesNothing(t *testing.T) {
 	n.close()
 	equal(t, liveBytes(), start)
 }
+
+func TestALongKeyStaysOutOfTheReply(t *testing.T) {
+	n := attached(t)
+	n.start("var key = \"k\"\nfor i in 0..20 { key += key }\nlet d: Dictionary = {}\nd[key] = List(1)\n0 // stop")
+	n.stopped()
+	listed := n.scope(0, "Globals", "d")
+	listed = append(listed, n.open(listed[0].VariablesReference)...)
+	equal(t, len(fmt.Sprint(listed)) < 1000, true)
+}

@@ -72,8 +72,12 @@ func partsOf(value builtin.Value, start, end int) (parts []part) {
 			if i++; i > end {
 				break
 			} else if i > start {
-				name := builtin.Quote(render.Shorten(key, previewBytes))
-				parts = append(parts, part{name, "[" + builtin.Quote(key) + "]", item})
+				short := render.Shorten(key, previewBytes)
+				p := part{name: builtin.Quote(short), value: item}
+				if short == key {
+					p.suffix = "[" + p.name + "]"
+				}
+				parts = append(parts, p)
 			}
 		}
 		return parts
