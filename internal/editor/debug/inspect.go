@@ -33,8 +33,14 @@ type view struct {
 	firstFrame int            // the id of that one
 	children   map[int]lister // by reference
 	retained   []builtin.Value
-	lastListed map[string]builtin.Value // the latest value that was listed under each name
-	listed     bool                     // the Debugger's globals are from this view
+	lastListed map[string]listing // the latest under each name
+	listed     bool               // the Debugger's globals are from this view
+}
+
+// A listing is a value that a client was shown, and the expression that gives it, if there is one.
+type listing struct {
+	path  string
+	value builtin.Value
 }
 
 // A lister gives what is inside a scope or a value.
@@ -52,7 +58,7 @@ func (d *Debugger) look() (*view, error) {
 	}
 	v := &view{
 		Debugger: d, at: d.target.Machine.Idle(d.target.Env),
-		children: map[int]lister{}, lastListed: map[string]builtin.Value{},
+		children: map[int]lister{}, lastListed: map[string]listing{},
 	}
 	if d.stop != nil {
 		v.at = d.stop.at
@@ -143,7 +149,7 @@ func (v *view) locals(frame interp.Frame, failure *lang.Error) lister {
 		if failure != nil && frame == v.frames[0] {
 			message := report.Brief(failure.Message)
 			listed = append(listed, dap.Variable{Name: failure.Kind, Value: message})
-			v.lastListed[failure.Kind] = builtin.String(message)
+			v.lastListed[failure.Kind] = listing{value: builtin.String(message)}
 		}
 		variables, values := frame.Locals()
 		for i, variable := range variables {

@@ -3,6 +3,7 @@ package debug_test
 import (
 	"fmt"
 	runtime "runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -203,4 +204,19 @@ func TestALongKeyStaysOutOfTheReply(t *testing.T) {
 	listed := n.scope(0, "Globals", "d")
 	listed = append(listed, n.open(listed[0].VariablesReference)...)
 	equal(t, len(fmt.Sprint(listed)) < 1000, true)
+}
+
+func TestJupyterLabsMagnifierShowsThePartThatWasClicked(t *testing.T) {
+	n := attached(t, "struct S { w: Int64, b: Int64 }\nlet (one, two, w) = (S(1, 2), S(3, 4), 5)")
+	n.ask("initialize", object{"clientID": "jupyterlab"}, nil)
+	var globals dap.VariablesResponseBody
+	n.ask("inspectVariables", nil, &globals)
+	one, two := globals.Variables[0].VariablesReference, globals.Variables[1].VariablesReference
+	listed := slices.Concat(n.open(one), n.open(two), n.open(one), globals.Variables[2:])
+	equal(t, show(listed), "one.w=1; b=2; two.w=3; two.b=4; one.w=1; b=2; w=5")
+	for _, v := range listed {
+		var rich struct{ Data map[string]string }
+		n.ask("richInspectVariables", object{"variableName": v.Name}, &rich)
+		equal(t, rich.Data["text/plain"], v.Value)
+	}
 }

@@ -1,6 +1,7 @@
 package debug
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -204,5 +205,14 @@ func (v *view) named(name string, frameID int) builtin.Value {
 			return b.Value
 		}
 	}
-	return v.lastListed[name]
+	return v.lastListed[name].value
+}
+
+// distinctName renames a part whose name is taken, or JupyterLab's magnifier would show one value for the other.
+func (v *view) distinctName(name, path string) string {
+	earlier, taken := v.lastListed[name]
+	if v.client.ID != jupyterLab || !taken || path != "" && path == earlier.path {
+		return name
+	}
+	return cmp.Or(path, name+" #"+strconv.Itoa(len(v.retained)))
 }

@@ -26,7 +26,7 @@ func (v *view) variable(c *builtin.Call, name, path string, value builtin.Value)
 	if list := v.inside(c, path, value); list != nil {
 		shown.VariablesReference = v.refer(list)
 	}
-	v.retained, v.lastListed[name] = append(v.retained, value.Retain()), value
+	v.retained, v.lastListed[name] = append(v.retained, value.Retain()), listing{path, value}
 	return shown
 }
 
@@ -119,7 +119,7 @@ func (v *view) parts(c *builtin.Call, path string, container builtin.Value, star
 			if path == "" || p.suffix == "" {
 				inner = ""
 			}
-			listed = append(listed, v.variable(c, p.name, inner, p.value))
+			listed = append(listed, v.variable(c, v.distinctName(p.name, inner), inner, p.value))
 		}
 		return listed
 	}
