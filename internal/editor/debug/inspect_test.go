@@ -220,3 +220,13 @@ func TestJupyterLabsMagnifierShowsThePartThatWasClicked(t *testing.T) {
 		equal(t, rich.Data["text/plain"], v.Value)
 	}
 }
+
+func TestAModelOpens(t *testing.T) {
+	n := attached(t, `import aner.dataset
+import aner.ml
+let model = ml.classifier(nn.sequential(seed: 1).dense(inputs: 4, outputs: 3)).fit(dataset.iris(), 1, 0.1)`)
+	n.start("0 // stop")
+	n.stopped()
+	equal(t, show(n.scope(0, "Globals")), "model=Model Float64 cpu")
+	contains(t, show(n.scope(0, "Globals", "model")), "classes=setosa, versicolor, virginica")
+}

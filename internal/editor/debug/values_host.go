@@ -19,6 +19,9 @@ func summaryLine(c *builtin.Call, value builtin.Value) string {
 	if strings.HasPrefix(s.Value, name+" ") {
 		return s.Value
 	}
+	if s.Value == s.DType+" on "+s.Device {
+		s.Value = ""
+	}
 	words := []string{name, s.Shape, s.DType, s.Device, s.Value}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
@@ -58,16 +61,24 @@ func (v *view) details(c *builtin.Call, value builtin.Value) []dap.Variable {
 }
 
 // viewLines gives the tables and the text that a cell would show of a value, as variables.
-func viewLines(c *builtin.Call, value builtin.Value) (listed []dap.Variable) {
+func viewLines(c *builtin.Call, value builtin.Value) []dap.Variable {
 	shown, err := host.View(c, value)
 	if err != nil {
 		return []dap.Variable{{Name: "unreadable", Value: err.Error()}}
 	}
+	return blockLines(shown)
+}
+
+func blockLines(blocks []render.Block) (listed []dap.Variable) {
 	add := func(name string, cells ...string) {
 		listed = append(listed, dap.Variable{Name: name, Value: strings.Join(cells, ", ")})
 	}
-	for _, block := range shown {
+	for _, block := range blocks {
 		switch block := block.(type) {
+		case render.View:
+			listed = append(listed, blockLines(block)...)
+		case render.Row:
+			listed = append(listed, blockLines(block)...)
 		case render.Paragraph:
 			add("value", string(block))
 		case render.Code:
