@@ -119,13 +119,15 @@ def test_dap_without_debugging_takes_input_and_reports_an_error(adapter, tmp_pat
     assert "Ada\nmain.aner:3" in adapter.output and "index 9 is out of range" in adapter.output
 
 
-@pytest.mark.parametrize("ending", ["terminate", "disconnect", "vanish"])
-def test_dap_ends_a_paused_program_in_an_endless_evaluation(adapter, tmp_path, ending):
+@pytest.mark.parametrize(("ending", "hovers"), [("terminate", 0), ("disconnect", 0), ("vanish", 0), ("vanish", 300)])
+def test_dap_ends_a_paused_program_in_an_endless_evaluation(adapter, tmp_path, ending, hovers):
     (tmp_path / "main.aner").write_text("fn spin() { while true {} }\nspin()\n")
     adapter.ok("launch", program="main.aner", stopOnEntry=True)
     adapter.ok("configurationDone")
     adapter.event("stopped")
     adapter.post("evaluate", {"expression": "spin()"})
+    for _ in range(hovers):
+        adapter.post("evaluate", {"expression": "spin", "context": "hover"})
     if ending == "vanish":
         adapter.process.stdin.close()
     else:

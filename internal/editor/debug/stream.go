@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-
 	"io"
 	"path/filepath"
 	"strconv"
@@ -58,7 +57,7 @@ func Serve(in io.Reader, out io.Writer, launcher Launcher) {
 	s := &stream{Debugger: New(), launcher: launcher}
 	// A client that can no longer be written to is about to close the other stream too.
 	s.publish = func(message []byte) { _ = dap.WriteBaseMessage(out, message) }
-	const waiting = 64
+	const waiting = 256
 	messages := make(chan posted, waiting)
 	go read(bufio.NewReader(in), messages)
 	for m := range messages {
@@ -88,6 +87,11 @@ func readUntilUrgent(in *bufio.Reader, messages chan<- posted) bool {
 		text, err := readMessage(in)
 		if err != nil {
 			return false
+		}
+		if len(messages) == cap(messages) { // or what ends an endless evaluation would never be read
+			cancel()
+			messages <- posted{text, ctx}
+			return true
 		}
 		messages <- posted{text, ctx}
 		var r dap.Request
