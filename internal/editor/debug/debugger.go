@@ -133,13 +133,19 @@ type handler func(ctx context.Context, arguments json.RawMessage) (any, error)
 func handle[Arguments any](answer func(context.Context, Arguments) (any, error)) handler {
 	return func(ctx context.Context, text json.RawMessage) (any, error) {
 		var arguments Arguments
-		if len(text) > 0 {
-			if err := json.Unmarshal(text, &arguments); err != nil {
-				return nil, fmt.Errorf("the arguments are malformed: %w", err)
-			}
+		if err := decode(text, &arguments); err != nil {
+			return nil, err
 		}
 		return answer(ctx, arguments)
 	}
+}
+
+// decode leaves alone what the text does not give.
+func decode(text json.RawMessage, arguments any) error {
+	if err := json.Unmarshal(text, arguments); err != nil && len(text) > 0 {
+		return fmt.Errorf("the arguments are malformed: %w", err)
+	}
+	return nil
 }
 
 // answer sends the response to a message, and then the events that it caused. The door has the handlers.

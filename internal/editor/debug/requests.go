@@ -60,10 +60,8 @@ func constant(body any) handler {
 
 func (d *Debugger) initialize(_ context.Context, arguments json.RawMessage) (any, error) {
 	c := defaultClient
-	if len(arguments) > 0 {
-		if err := json.Unmarshal(arguments, &c); err != nil {
-			return nil, fmt.Errorf("the arguments are malformed: %w", err)
-		}
+	if err := decode(arguments, &c); err != nil {
+		return nil, err
 	}
 	d.client, d.attached = c, true
 	return dap.Capabilities{
