@@ -88,6 +88,8 @@ def test_stop_in_an_earlier_cell_step_open_values_reload_and_go_on(open_lab):
     lab.page.on("dialog", lambda dialog: dialog.accept())
     lab.page.reload()
     expect(debugger.value("x")).to_have_text("Tensor 1×2 Float64 cpu")
+    debugger.frames.first.click()
+    debugger.expect_line("let y =")
     lab.command("debugger:next")
     debugger.expect_line("let total =")
     expect(debugger.value("y")).to_have_text("Tensor 1×2 Float64 cpu")
