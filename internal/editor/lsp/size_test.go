@@ -2,6 +2,7 @@ package lsp_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -65,6 +66,34 @@ func TestATextPastTheLimitIsRefusedUntilItShrinks(t *testing.T) {
 	c.change(fuzzedFile, object{"range": span{position{1, 0}, endOf(text)}, "text": ""})
 	if got := c.awaited(fuzzedFile); len(got) > 0 {
 		t.Errorf("the diagnostics are %+v", got)
+	}
+}
+
+// A struct's type is kept for ever, and there is a new one for each keystroke in its declaration.
+func TestTypingAStructKeepsNoOldTexts(t *testing.T) {
+	const keystrokes, textBytes = 20, 1 << 20
+	c, text := start(t, t.TempDir()), "struct S { a: Int64 }\n//"+strings.Repeat("x", textBytes)
+	live := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	for _, uri := range []string{fuzzedFile, cellURI(fuzzedBook, 0)} {
+		if uri == fuzzedFile {
+			c.open(uri, text)
+		} else {
+			c.openNotebook(fuzzedBook, text)
+		}
+		c.awaited(uri)
+		before := live()
+		for range keystrokes {
+			c.change(uri, insertion(position{0, 11}, "a"))
+			c.awaited(uri)
+		}
+		if grown := live() - before; grown > keystrokes*textBytes/4 {
+			t.Errorf("%d keystrokes in %s keep %d bytes", keystrokes, uri, grown)
+		}
 	}
 }
 

@@ -61,7 +61,12 @@ func (t *Type) Hint() *Type {
 // StructOf gives the type of a struct, which is the same as long as its home and its fields are. The home is the name
 // under which the program declares it, and the layout is a text that says all about its fields.
 func StructOf(name, home string, fields []string, layout string) *Type {
-	return intern(&Type{kind: StructKind, Name: name, home: home, fields: fields}, home+"{"+layout+"}")
+	// The type is kept for ever, and a name that is a slice of the source would keep all of that.
+	made := &Type{kind: StructKind, Name: strings.Clone(name), home: strings.Clone(home), fields: slices.Clone(fields)}
+	for i, field := range fields {
+		made.fields[i] = strings.Clone(field)
+	}
+	return intern(made, home+"{"+layout+"}")
 }
 
 // Home gives what StructOf was given.
