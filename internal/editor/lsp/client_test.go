@@ -77,6 +77,7 @@ const (
 	invalidParams  = -32602
 	internalError  = -32603
 	notInitialized = -32002
+	cancelled      = -32800
 )
 
 // modern has the capabilities of VS Code that matter to the server.

@@ -1,9 +1,11 @@
 package lsp_test
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -68,6 +70,37 @@ func TestAPlainClientGetsPlainAnswers(t *testing.T) {
 	if c.others != nil {
 		t.Errorf("the server sent %+v", c.others)
 	}
+}
+
+func TestARequestThatIsCancelledWhileItWaitsIsNotWorkedOn(t *testing.T) {
+	var in strings.Builder
+	const hover = `"method": "textDocument/hover", "params": {"textDocument": {"uri": "untitled:a"}}`
+	for _, body := range []string{
+		`"id": 1, "method": "initialize", "params": {}`,
+		`"method": "textDocument/didOpen", "params": {"textDocument": {"uri": "untitled:a", "text": "print(1)"}}`,
+		`"method": "$/cancelRequest", "params": {"id": 3}`, // too early to mean anything
+		`"id": 2, ` + hover, `"id": 3, ` + hover, `"id": "2", ` + hover, `"id": "last", ` + hover,
+		`"method": "$/cancelRequest", "params": {"id": 2}`, `"method": "$/cancelRequest", "params": {"id": "last"}`,
+	} {
+		body = `{"jsonrpc": "2.0", ` + body + "}"
+		fmt.Fprintf(&in, "Content-Length: %d\r\n\r\n%s", len(body), body)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		out, serverOut := io.Pipe()
+		go func() { serverOut.CloseWithError(lsp.Serve(strings.NewReader(in.String()), serverOut, "")) }()
+		synctest.Wait() // all is read, while the first reply waits to be written
+		codes, reader := map[string]int{}, bufio.NewReader(out)
+		for m, err := readMessage(reader); err == nil; m, err = readMessage(reader) {
+			if m.Method == "" {
+				if codes[string(m.ID)] = 0; m.Error != nil {
+					codes[string(m.ID)] = m.Error.Code
+				}
+			}
+		}
+		if want := map[string]int{`1`: 0, `2`: cancelled, `3`: 0, `"2"`: 0, `"last"`: cancelled}; !maps.Equal(codes, want) {
+			t.Errorf("the replies have the codes %v, want %v", codes, want)
+		}
+	})
 }
 
 // expectService checks that a server still does its work, unless it was told to stop.

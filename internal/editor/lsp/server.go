@@ -38,6 +38,8 @@ type server struct {
 	version string
 	stream  jsonrpc2.Stream
 	broken  error // of the stream
+	// cancelled has the id of each request that waits for its turn, and whether the client has given it up.
+	cancelled sync.Map
 
 	client   *abilities // nil before initialize
 	shutDown bool
@@ -87,8 +89,12 @@ func (s *server) read(ctx context.Context, arrivals chan<- arrival) {
 		message, _, err := s.stream.Read(ctx)
 		switch m := message.(type) { // a request borrows the stream's buffer
 		case *jsonrpc2.Call:
+			s.cancelled.Store(m.ID(), false)
 			message = jsonrpc2.NewCall(m.ID(), strings.Clone(m.Method()), slices.Clone(m.Params()))
 		case *jsonrpc2.Notification:
+			if m.Method() == protocol.MethodCancelRequest {
+				s.cancel(m.Params())
+			}
 			message = jsonrpc2.NewNotification(strings.Clone(m.Method()), slices.Clone(m.Params()))
 		}
 		select {
@@ -99,6 +105,18 @@ func (s *server) read(ctx context.Context, arrivals chan<- arrival) {
 		if err != nil && refusal(err) == nil {
 			return
 		}
+	}
+}
+
+// cancel spares a waiting request its work. Editors cancel as the user types on, and each would cost a check.
+func (s *server) cancel(encoded []byte) {
+	var params protocol.CancelParams
+	_ = protocol.Unmarshal(encoded, &params) // with no id, there is nothing to cancel
+	switch id := params.ID.(type) {
+	case protocol.Integer:
+		s.cancelled.CompareAndSwap(jsonrpc2.NewNumberID(int64(id)), false, true)
+	case protocol.String:
+		s.cancelled.CompareAndSwap(jsonrpc2.NewStringID(string(id)), false, true)
 	}
 }
 
@@ -114,6 +132,10 @@ func refusal(err error) *jsonrpc2.Error {
 func (s *server) receive(next arrival) {
 	switch m := next.message.(type) {
 	case *jsonrpc2.Call:
+		if cancelled, _ := s.cancelled.LoadAndDelete(m.ID()); cancelled == true {
+			s.send(jsonrpc2.NewResponse(m.ID(), nil, protocol.ErrRequestCancelled))
+			return
+		}
 		result, err := s.handle(requestHandler(m.Method()), m.Method(), m.Params())
 		s.send(jsonrpc2.NewResponse(m.ID(), result, err))
 	case *jsonrpc2.Notification:
