@@ -114,11 +114,16 @@ func fenced(code string) string {
 	return strings.Repeat("`", fence) + languageID + "\n" + strings.TrimSpace(code) + "\n" + strings.Repeat("`", fence)
 }
 
-// escaped keeps a paragraph from being read as Markdown or HTML, as List<Int64> would be.
+// escaped keeps a paragraph from being read as Markdown or HTML, as List<Int64> would be, and a bare address from
+// becoming a link. It spares other dots and colons, since some editors show each backslash.
 func escaped(paragraph string) string {
 	var out strings.Builder
-	for _, r := range strings.TrimSpace(paragraph) {
-		if strings.ContainsRune("\\`*_[]<>#|~&$+-", r) {
+	paragraph = strings.TrimSpace(paragraph)
+	numberEnd := strings.IndexFunc(paragraph, func(r rune) bool { return r < '0' || r > '9' })
+	for i, r := range paragraph {
+		startsList := i == numberEnd && i > 0 && (r == '.' || r == ')')
+		startsLink := strings.HasPrefix(paragraph[i:], "://") || strings.EqualFold(paragraph[max(0, i-3):i+1], "www.")
+		if startsList || startsLink || strings.ContainsRune("\\`*_[]<>#|~&$+-@", r) {
 			out.WriteByte('\\')
 		}
 		out.WriteRune(r)
