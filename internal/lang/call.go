@@ -47,7 +47,9 @@ func (a *Analysis) CallAt(offset int) (OpenCall, bool) {
 				open = open[:len(open)-1]
 			}
 		case ",":
-			innermost.Position, innermost.Label = innermost.Position+1, ""
+			if !innermost.InArgument(innermost.Position, token.Start) {
+				innermost.Position, innermost.Label = innermost.Position+1, ""
+			}
 		case ":":
 			if last.Kind == syntax.NameToken && (beforeLast.Kind == "(" || beforeLast.Kind == ",") {
 				innermost.Label = last.Text

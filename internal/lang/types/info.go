@@ -39,7 +39,12 @@ type Callee struct {
 	// Chosen is the one of several that the arguments fit, or nil.
 	Chosen *builtin.Signature
 
-	end int // of the text before its arguments
+	call *syntax.Call
+}
+
+// InArgument reports whether an offset lies within the argument at a position, as the comma of a Result<T, E> may.
+func (c Callee) InArgument(position, offset int) bool {
+	return c.call != nil && position < len(c.call.Args) && offset < c.call.Args[position].Value.Where().End
 }
 
 // Mentions gives the declarations and the uses, in the order of the text. The last word on each name counts.
@@ -66,7 +71,7 @@ func (info *Info) MentionAt(offset int) (Mention, bool) {
 func (info *Info) Callees() map[int]Callee {
 	byEnd := make(map[int]Callee, len(info.callees))
 	for _, callee := range info.callees {
-		byEnd[callee.end] = callee
+		byEnd[callee.call.Callee.Where().End] = callee
 	}
 	return byEnd
 }
@@ -117,7 +122,7 @@ func (c *checker) noteCall(call *syntax.Call, callee meaning, called Expr) {
 	if c.info == nil {
 		return
 	}
-	noted := Callee{Signatures: callee.signatures, end: call.Callee.Where().End}
+	noted := Callee{Signatures: callee.signatures, call: call}
 	if call, ok := called.(*BuiltinCall); ok {
 		noted.Chosen = call.Signature
 	}
