@@ -197,6 +197,10 @@ func TestInspectionKnowsAProgramsOwnTypes(t *testing.T) {
 	for cell, want := range map[string]string{
 		"He|ad":                         "struct " + maker,
 		"Head(|":                        maker,
+		`Head(|weight: "w")`:            maker,
+		"heads[0].apply(x|: 1)":         apply,
+		"List<Head|":                    "struct " + maker,
+		"Dictionary<Int64|":             "type Int64",
 		"let h: He|ad":                  "struct " + maker,
 		"head.sc|ale":                   "scale: Float64",
 		"heads[0].apply(|":              apply,

@@ -29,7 +29,7 @@ type Description struct {
 func (m *Machine) Inspect(code string, offset int) (Description, bool) {
 	offset = clampOffset(code, offset)
 	cell := m.Analyze(&Source{Text: code})
-	if mention, ok := cell.Info.MentionAt(offset); ok {
+	if mention, ok := cell.Info.MentionAt(offset); ok && !mention.IsLabel {
 		return m.withBinding(m.Describe(cell, mention.Referent)), true
 	}
 	if strings.HasSuffix(code[:offset], ")") {

@@ -23,6 +23,8 @@ type Info struct {
 type Mention struct {
 	source.Span
 	Referent
+	// IsLabel is set if it names an argument.
+	IsLabel bool
 }
 
 // A Referent is what a name means. Exactly one field is set: the first for what a program declares.
@@ -98,7 +100,7 @@ func (r Referent) Candidate(program *Program, env Environment) Candidate {
 // mention records what a name means, unless it is missing or means nothing.
 func (c *checker) mention(name *syntax.Name, r Referent) {
 	if c.info != nil && name.Text != "" && (r.Variable != nil || r.Signatures != nil || r.Module != nil || r.Type != nil) {
-		c.info.mentions = append(c.info.mentions, Mention{name.Span, r})
+		c.info.mentions = append(c.info.mentions, Mention{Span: name.Span, Referent: r})
 	}
 }
 
@@ -139,7 +141,7 @@ func (c *checker) noteCall(call *syntax.Call, callee meaning, called Expr) {
 			continue
 		}
 		if i := parameterIndex(callee.signatures[0], 0, arg.Label); 0 <= i && i < len(params) {
-			c.mention(arg.Label, Referent{Variable: params[i]})
+			c.info.mentions = append(c.info.mentions, Mention{arg.Label.Span, Referent{Variable: params[i]}, true})
 		}
 	}
 }

@@ -67,6 +67,7 @@ func (c *checker) offerTypes(e syntax.Expr) {
 	switch e := e.(type) {
 	case *syntax.Name:
 		c.offer(e, c.typeCandidates)
+		c.mention(e, Referent{Variable: c.lookup(e.Text), Type: c.typeNamed(e)})
 	case *syntax.Select:
 		if module, ok := e.X.(*syntax.Name); ok && e.Member.Start == c.probe.offset {
 			c.namedType(module, e.Member)
