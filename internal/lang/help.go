@@ -157,6 +157,8 @@ func (c *Checker) describe(candidate types.Candidate) Description {
 		return Description{
 			Name: v.Name, Signatures: []string{"struct " + v.Signature.Text}, Help: memberListing(candidate.Members()),
 		}
+	case v != nil && v.ImportFailed():
+		return Description{Name: v.Name, Signatures: []string{"module " + v.Name}}
 	case v != nil && v.Module != "":
 		line := fmt.Sprintf("import %s as %s", builtin.Quote(v.Module), v.Name)
 		return Description{Name: v.Name, Signatures: []string{line}, Help: memberListing(candidate.Members())}

@@ -23,7 +23,7 @@ func definition(at place) any {
 	switch v := mention.Variable; {
 	case v == nil || v.Site == nil:
 		return nil
-	case !filepath.IsAbs(v.Module): // it is no import, or one that failed
+	case v.Module == "" || v.ImportFailed():
 		return new(at.locate(v.Site))
 	default:
 		if d := at.workspace.fileAt(v.Module); d != nil {

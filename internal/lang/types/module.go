@@ -38,6 +38,9 @@ type fileImport struct {
 // unreadable stands for the path of a file that could not be imported.
 const unreadable = "?"
 
+// ImportFailed reports whether it names a file that could not be imported.
+func (v *Variable) ImportFailed() bool { return v.Module == unreadable }
+
 // ModuleType is the type of an imported file's name, whose value is its Module. No expression has it.
 var ModuleType = &builtin.Type{Name: "module"}
 
