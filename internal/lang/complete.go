@@ -105,11 +105,15 @@ func (c *Checker) completePath(typed string, offset int) Completions {
 	}
 	entries, _ := os.ReadDir(cmp.Or(folder, "."))
 	for _, entry := range entries {
-		name := entry.Name()
-		if entry.IsDir() {
+		name, isFolder := entry.Name(), entry.IsDir()
+		if entry.Type()&os.ModeSymlink != 0 {
+			target, err := os.Stat(filepath.Join(folder, name))
+			isFolder = err == nil && target.IsDir()
+		}
+		if isFolder {
 			name += "/"
 		}
-		if strings.HasPrefix(name, prefix) && name[0] != '.' && (entry.IsDir() || filepath.Ext(name) == ".aner") {
+		if strings.HasPrefix(name, prefix) && name[0] != '.' && (isFolder || filepath.Ext(name) == ".aner") {
 			quoted := builtin.Quote(name)
 			result.Items = append(result.Items, Completion{Text: quoted[1 : len(quoted)-1], Kind: "path"})
 		}

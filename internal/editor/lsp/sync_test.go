@@ -150,3 +150,16 @@ func TestALongListOfCompletionsIsCutAndSaysSo(t *testing.T) {
 		t.Errorf("there are %d items, and incomplete is %t", len(list.Items), list.IsIncomplete)
 	}
 }
+
+func TestAnImportCompletesALinkToAFolder(t *testing.T) {
+	folder := t.TempDir()
+	if err := os.Symlink(t.TempDir(), filepath.Join(folder, "lib")); err != nil {
+		t.Skip(err)
+	}
+	c, main := start(t, folder), fileURI(folder+"/main.aner")
+	c.open(main, `import "`)
+	var list completions
+	if c.ask("completion", main, position{0, 8}, &list); len(list.Items) != 1 || list.Items[0].Label != "lib/" {
+		t.Errorf("the items are %+v", list.Items)
+	}
+}
