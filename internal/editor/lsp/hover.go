@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -80,7 +81,7 @@ func commentAbove(v *types.Variable) string {
 	if v.Site == nil {
 		return ""
 	}
-	before := v.Site.Source.Text[:v.Site.Start]
+	before := cmp.Or(v.Site.Source.Written, v.Site.Source.Text)[:v.Site.Start] // Text may lack a cell's first comments
 	start := strings.LastIndexByte(before, '\n') + 1
 	scanner := syntax.NewScanner(before[start:])
 	if scanner.Next(); scanner.Next().Kind != syntax.EndToken || v.Name == "self" {
