@@ -46,6 +46,9 @@ lab: kernelspec needs-lab
 run: kernelspec
 	$(PYTHON_IN_ENV) scripts/run_notebook.py notebooks/tour.ipynb
 
+# With the flags of the programs, these compile each package once for both.
+test test-slow: export CGO_ENABLED := 0
+test test-slow: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 test: build needs-test
 	go test ./... -skip $(SLOW_GO_TESTS)
 	$(PYTEST) $(CLIENT_TESTS) -m "not slow"
