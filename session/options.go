@@ -74,5 +74,3 @@ func (o Options) overrides() (p devices.Profile, err error) {
 }
 
 func (o Options) bounded() bool { return strings.EqualFold(o.Limits, "bounded") }
-
-// script.ParseMode reports whether a mode's name means Dev.

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"aner-kernel/internal/frame"
-	"aner-kernel/internal/frame/csv"
 	"aner-kernel/internal/report"
 	"aner-kernel/internal/tensor"
 )
@@ -62,7 +61,7 @@ func wordsAmongNumbers(categories []string, found tally) (words []string, number
 	const manyValues = 15 // fewer are a scale, which serves well as categories
 	wordRows := 0
 	for _, category := range categories {
-		if _, ok := csv.ParseNumber(strings.Replace(category, ",", ".", 1)); ok {
+		if isNumber(strings.Replace(category, ",", ".", 1)) {
 			numbers += found.rows[category]
 		} else {
 			words, wordRows = append(words, category), wordRows+found.rows[category]
@@ -81,9 +80,8 @@ func sharedUnit(texts []string) (unit string) {
 	measured := len(texts) > few
 	for i, text := range texts {
 		number := text[:strings.LastIndexAny(text, "0123456789")+1]
-		_, isNumber := csv.ParseNumber(strings.Replace(number, ",", ".", 1))
 		suffix := strings.TrimSpace(text[len(number):])
-		if !isNumber || i > 0 && suffix != unit {
+		if !isNumber(strings.Replace(number, ",", ".", 1)) || i > 0 && suffix != unit {
 			return ""
 		}
 		unit, measured = suffix, measured || strings.ContainsAny(number, ".,")

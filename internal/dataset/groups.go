@@ -26,7 +26,7 @@ func (d *Dataset) groups(c *tensor.Context, name string, seed int64) ([][]int, e
 		if err != nil {
 			return nil, fmt.Errorf("group: %w", err)
 		}
-		if numbers, count, err = d.groupNumbers(c, column); err != nil {
+		if numbers, count, err = d.groupNumbers(c, column, numbers); err != nil {
 			return nil, err
 		}
 	}
@@ -46,8 +46,9 @@ func (d *Dataset) groups(c *tensor.Context, name string, seed int64) ([][]int, e
 
 // groupNumbers takes texts that may be one name, such as "P01" and "p01" or "1" and "1.0", for one group. That can cost
 // a little of the split's balance, but never lets a group through to both sides.
-func (d *Dataset) groupNumbers(c *tensor.Context, column *frame.Column) (numbers []int, count int, err error) {
-	rows := countTo(d.Rows())
+func (d *Dataset) groupNumbers(
+	c *tensor.Context, column *frame.Column, rows []int,
+) (numbers []int, count int, err error) {
 	found, err := tallyOf(c, column, rows)
 	if err != nil {
 		return nil, 0, err

@@ -48,12 +48,12 @@ func (p *Predictions) Table(c *tensor.Context) (*frame.Table, error) {
 // knownColumns are copies of those that came with the rows.
 func (p *Predictions) knownColumns(c *tensor.Context) ([]*frame.Column, error) {
 	if p.source == nil {
-		rows := frame.NewColumn("row", frame.Int64, 0)
 		if err := c.Budget().Reserve(8 * p.rows); err != nil {
 			return nil, err
 		}
-		for rows.Integers = make([]int64, 0, p.rows); len(rows.Integers) < p.rows; {
-			rows.Integers = append(rows.Integers, int64(len(rows.Integers)))
+		rows := frame.NewColumn("row", frame.Int64, p.rows)
+		for row := range int64(p.rows) {
+			rows.Integers = append(rows.Integers, row)
 		}
 		return []*frame.Column{rows}, nil
 	}
